@@ -1,0 +1,1 @@
+"""Land-cover maps from GeoTIFF scenes, with no training."""

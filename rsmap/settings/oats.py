@@ -1,0 +1,7 @@
+"""Settings of OATS-RS classification."""
+
+from rsmap.settings.section import Section
+
+
+class OatsSettings(Section):
+    """OATS-RS classification."""
