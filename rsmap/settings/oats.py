@@ -1,7 +1,126 @@
-"""Settings of OATS-RS classification."""
+"""Settings of OATS-RS classification. The paper gives no values; its symbols are in the descriptions."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from rsmap.settings.section import Section
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Stage = Literal[
+    "prompts", "confusers", "hierarchy", "views", "alignment", "refinement", "support", "experts", "ensemble"
+]
+
+
+class PromptSettings(Section):
+    """The weight w_g of each prompt group, and the scores built on them (eq. 5-16)."""
+
+    literal: PositiveFloat = 1.0
+    scene: NonNegativeFloat = 1.0
+    definition: NonNegativeFloat = 2.0
+    context: NonNegativeFloat = 0.5
+    geometry: NonNegativeFloat = 0.5
+    signature: NonNegativeFloat = 0.5
+    contrastive: NonNegativeFloat = 0.1
+    pairwise: NonNegativeFloat = 0.1
+    parent: NonNegativeFloat = 0.1
+    concentration: PositiveFloat = 5.0
+    """tau_g: small pools a group's prompts like a mean, large like a maximum."""
+    confuser_weight: NonNegativeFloat = 0.02
+    """lambda_neg"""
+    margin_weight: NonNegativeFloat = 0.1
+    """lambda_rel"""
+    hierarchy_weight: NonNegativeFloat = 0.001
+    """lambda_h"""
+    temperature: PositiveFloat = 0.01
+    """Turns cosines into logits."""
+
+
+class ViewSettings(Section):
+    """Adaptive multi-view fusion (eq. 17-20)."""
+
+    count: int = Field(4, ge=1, le=8)
+    """M, the views of each patch under the paper's method."""
+    confidence_weight: NonNegativeFloat = 1.0
+    """alpha_1"""
+    margin_weight: NonNegativeFloat = 1.0
+    """alpha_2"""
+    agreement_weight: NonNegativeFloat = 1.0
+    """alpha_3"""
+    entropy_weight: NonNegativeFloat = 0.5
+    """alpha_4"""
+    temperature: PositiveFloat = 2.0
+    """tau_v"""
+
+
+class AlignmentSettings(Section):
+    """Shrinkage alignment (eq. 21-24)."""
+
+    shrinkage: float = Field(0.5, gt=0, le=1)
+    """rho"""
+    power: Share = 0.25
+    """p"""
+    blend: Share = 0.3
+    """beta"""
+
+
+class RefinementSettings(Section):
+    """Balanced transductive refinement (eq. 25-29, 65)."""
+
+    rounds: PositiveInt = 10
+    temperature: PositiveFloat = 0.01
+    """tau_a"""
+    sharpness: PositiveFloat = 2.0
+    """gamma"""
+    blend: Share = 0.1
+    """eta"""
+    bias_step: float = Field(1.0, gt=0, le=1)
+    """xi, in units of tau_a"""
+    text_anchor: PositiveFloat = 1.0
+    """lambda_mu"""
+
+
+class SupportSettings(Section):
+    """Prompt adaptation from confident patches, and the experts that use it (eq. 30-35)."""
+
+    share: float = Field(0.5, gt=0, le=1)
+    """Sets tau_c: this share of each class's patches, the most confident, is its support."""
+    blend: Share = 0.5
+    """alpha"""
+    confuser_weight: Share = 0.02
+    """zeta"""
+    score_weight: Share = 0.3
+    """The share of the score that comes from the adapted prototypes."""
+    expert_weight: NonNegativeFloat = 1.0
+    """lambda_g"""
+    shortlist: int = Field(3, ge=2)
+    """K: an expert acts where two of the best K classes lie in its group."""
+
+
+class EnsembleSettings(Section):
+    """The ensemble of base, density and graph candidates (eq. 36-37)."""
+
+    neighbours: PositiveInt = 10
+    confidence_weight: NonNegativeFloat = 1.0
+    """beta_1"""
+    margin_weight: NonNegativeFloat = 1.0
+    """beta_2"""
+    entropy_weight: NonNegativeFloat = 1.0
+    """beta_3"""
+    agreement_weight: NonNegativeFloat = 4.0
+    """beta_4"""
+    prior_weight: NonNegativeFloat = 1.0
+    """beta_5"""
 
 
 class OatsSettings(Section):
     """OATS-RS classification."""
+
+    stages: tuple[Stage, ...] | None = None
+    """Run only these stages. By default those of the method."""
+    prompts: PromptSettings = PromptSettings()
+    views: ViewSettings = ViewSettings()
+    alignment: AlignmentSettings = AlignmentSettings()
+    refinement: RefinementSettings = RefinementSettings()
+    support: SupportSettings = SupportSettings()
+    ensemble: EnsembleSettings = EnsembleSettings()

@@ -1,0 +1,34 @@
+"""Nearest neighbours in the pool."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn.functional import embedding_bag, normalize
+
+from rsmap.oats.tensors import TINY
+
+BATCH = 2048
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """For each of n patches, k members of the pool and weights that sum to 1."""
+
+    index: Tensor
+    weights: Tensor
+
+    def mean(self, values: Tensor) -> Tensor:
+        """Average the pool's (pool, K) values over each patch's neighbours, as (n, K)."""
+        return embedding_bag(self.index, values.contiguous(), per_sample_weights=self.weights, mode="sum")
+
+
+def nearest(queries: Tensor, pool: Tensor, count: int) -> Neighbours:
+    """The `count` most similar of the pool's unit rows; a member of the pool is its own first neighbour.
+
+    Weights fall to zero at the first neighbour left out, so rounding that swaps the last two changes nothing.
+    """
+    found = [(batch @ pool.T).topk(min(count + 1, len(pool))) for batch in queries.split(BATCH)]
+    similarity, index = torch.cat([one.values for one in found]), torch.cat([one.indices for one in found])
+    weights = (similarity - similarity[:, -1:]).clamp_min(0) + TINY
+    return Neighbours(index, normalize(weights, p=1, dim=1))
