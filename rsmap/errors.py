@@ -31,3 +31,7 @@ class ProfileError(RsmapError):
 
 class OutputError(RsmapError):
     """A result cannot be written or opened."""
+
+
+class ClusterError(RsmapError):
+    """The cluster cannot be reached, or cannot do the work."""
