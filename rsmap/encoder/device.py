@@ -1,0 +1,30 @@
+"""Which device does the work, and at what precision."""
+
+import re
+
+import torch
+
+from rsmap.errors import ModelError
+
+
+def pick_device(name: str) -> str:
+    """The device that `--device` names, checked; for `auto`, CUDA, else MPS, else the CPU."""
+    name = name.strip().lower()
+    if name == "auto":
+        return "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    if name == "cpu" or (name == "mps" and torch.backends.mps.is_available()):
+        return name
+    match = re.fullmatch(r"cuda(?::(\d+))?", name)
+    if match and int(match[1] or 0) < torch.cuda.device_count():
+        return name
+    present = ["cpu", *(f"cuda:{index}" for index in range(torch.cuda.device_count()))]
+    present += ["mps"] * torch.backends.mps.is_available()
+    raise ModelError(f"there is no device {name} here; give --device one of {', '.join(present)}")
+
+
+def fast_dtype(device: torch.device) -> torch.dtype:
+    """Half precision where the hardware has it. A CPU without bf16 units would only imitate it, slowly."""
+    if device.type != "cpu":
+        return torch.float16
+    units = torch.cpu._is_avx512_bf16_supported() and torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
+    return torch.bfloat16 if units and torch.ops.mkldnn._is_mkldnn_bf16_supported() else torch.float32

@@ -1,0 +1,163 @@
+"""Patches to features: cut, turned, resized and normalised on the device, in batches."""
+
+import functools
+import math
+import threading
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from safetensors.torch import load_file
+from torch import Tensor
+from torch.nn.functional import adaptive_avg_pool2d, interpolate, normalize
+
+from rsmap.encoder.card import read_card
+from rsmap.encoder.colour import cell_colours
+from rsmap.encoder.device import fast_dtype
+from rsmap.encoder.features import Features, quantise
+from rsmap.encoder.source import load_model, release_model
+from rsmap.encoder.spec import EncoderSpec
+from rsmap.encoder.towers import APPEARANCE_DEPTHS, LOCAL_DEPTHS, OpenClipTower, Pass
+from rsmap.encoder.vit import VisionTransformer
+from rsmap.errors import ModelError
+
+LOCAL_WIDTH = 256
+# Pixels of model input in a batch: on a CPU few enough to stay in cache, on a GPU enough to fill it.
+BATCH_PIXELS = {"cpu": 32 * 224**2, "mps": 128 * 224**2, "cuda": 1024 * 224**2}
+_LOADING = threading.Lock()
+
+
+class Encoder:
+    def __init__(self, spec: EncoderSpec, device: str) -> None:
+        card = read_card(spec.model)
+        if card.fingerprint != spec.weights:
+            raise ModelError(f"model {spec.model} changed during the run, or differs between machines; run again")
+        self.spec, self.device = spec, torch.device(device)
+        self.dtype = fast_dtype(self.device)
+        self.batch = max(1, BATCH_PIXELS[self.device.type] // spec.input_size**2)
+        self.mean, self.std = (255 * torch.tensor(part, device=device).view(3, 1, 1) for part in (card.mean, card.std))
+        self.tower: Callable[[Tensor], Pass]
+        if card.transformer:
+            weights = load_file(card.tower_path)
+            self.tower = VisionTransformer(weights, card.transformer, spec.input_size, self.device, self.dtype)
+        else:
+            self.tower = OpenClipTower(load_model(spec.model).model.visual, self.device, self.dtype)
+        release_model()
+
+    @torch.no_grad()
+    def encode(
+        self,
+        rgb: Tensor | NDArray[np.uint8],
+        valid: Tensor | NDArray[np.bool_],
+        patch: tuple[int, int],
+        stride: tuple[int, int],
+        view: int = 0,
+        only: Tensor | NDArray[np.integer] | Sequence[int] | None = None,
+    ) -> Features:
+        """The patches of a block, row by row, or those that `only` lists.
+
+        A patch with no data in its stride window costs no time, and its features are zero.
+        """
+        pixels, known = (torch.as_tensor(part).to(self.device, non_blocking=True) for part in (rgb, valid))
+        patches = pixels.unfold(1, patch[0], stride[0]).unfold(2, patch[1], stride[1]).permute(1, 2, 0, 3, 4)
+        windows = _middle(known.unfold(0, patch[0], stride[0]).unfold(1, patch[1], stride[1]), stride)
+        columns = patches.shape[1]
+        wanted = torch.as_tensor(range(len(patches) * columns) if only is None else only, dtype=torch.long)
+        wanted = wanted.to(self.device)
+        filled = windows.any(-1).any(-1).flatten()[wanted].nonzero()[:, 0]
+
+        def cut(part: slice) -> tuple[Tensor, Tensor]:
+            # Even an empty block needs features of the right shapes, so it encodes one patch.
+            index = wanted[filled[part]] if len(filled) else wanted.new_zeros(1)
+            return patches[index // columns, index % columns], windows[index // columns, index % columns]
+
+        features = self._in_batches(cut, max(len(filled), 1), view)[: len(filled)]
+        if len(filled) == len(wanted):
+            return features
+        return features.map(lambda rows: rows.new_zeros(len(wanted), *rows.shape[1:]).index_copy(0, filled, rows))
+
+    @torch.no_grad()
+    def encode_patches(self, patches: Tensor | NDArray[np.uint8], view: int = 0) -> Features:
+        """Whole images, uint8 (n, 3, h, w), each its own patch and stride."""
+        pixels = torch.as_tensor(patches).to(self.device)
+        whole = torch.ones((), dtype=torch.bool, device=self.device).expand_as(pixels[:, 0])
+        return self._in_batches(lambda part: (pixels[part], whole[part]), len(pixels), view)
+
+    def _in_batches(self, cut: Callable[[slice], tuple[Tensor, Tensor]], count: int, view: int) -> Features:
+        parts, done = [], 0
+        while done < count:
+            try:
+                parts.append(self._features(*cut(slice(done, done + self.batch)), view))
+                done += self.batch
+            except torch.OutOfMemoryError as error:
+                if self.batch == 1:
+                    raise ModelError(
+                        f"{self.device} has no memory for one patch; free some or use --device cpu"
+                    ) from error
+                self.batch //= 2
+        return Features.cat(parts)
+
+    def _features(self, patches: Tensor, valid: Tensor, view: int) -> Features:
+        output = self.tower(self._prepare(_turn(patches, view)))
+        local = torch.cat([output.layers[depth] for depth in LOCAL_DEPTHS], -1)
+        local = local @ _projection(local.shape[-1], self.device, local.dtype)
+        window = (valid.shape[-2], valid.shape[-1])
+        return Features(
+            embedding=normalize(output.embedding.float(), dim=-1),
+            appearance=torch.stack([output.layers[depth].mean(1) for depth in APPEARANCE_DEPTHS], 1).half(),
+            semantic=_token_map(quantise(output.semantic), view),
+            local=_token_map(quantise(local), view),
+            colour=cell_colours(_middle(patches, window), self.spec.cells).half().contiguous(),
+            valid=adaptive_avg_pool2d(valid.float(), self.spec.cells).half(),
+        )
+
+    def _prepare(self, patches: Tensor) -> Tensor:
+        """Bicubic resizing is two matrix products, which every device does quickly."""
+        images, size = patches.float(), self.spec.input_size
+        if images.shape[-2:] != (size, size):
+            down, across = (_resizer(length, size, self.device) for length in images.shape[-2:])
+            # Pillow rounds after each pass, and on smooth ground such as forest the model notices.
+            images = (down.T @ (images @ across).round_().clamp_(0, 255)).round_().clamp_(0, 255)
+        return images.sub_(self.mean).div_(self.std)
+
+
+def load_encoder(spec: EncoderSpec, device: str) -> Encoder:
+    """The encoder of this process, loaded at the first call."""
+    with _LOADING:
+        return _encoder(spec, device)
+
+
+# An archive of satellite and aerial scenes goes back and forth between two specs.
+@functools.lru_cache(maxsize=2)
+def _encoder(spec: EncoderSpec, device: str) -> Encoder:
+    return Encoder(spec, device)
+
+
+@functools.cache
+def _resizer(length: int, size: int, device: torch.device) -> Tensor:
+    return interpolate(torch.eye(length)[None, None], (length, size), mode="bicubic", antialias=True)[0, 0].to(device)
+
+
+@functools.cache
+def _projection(width: int, device: torch.device, dtype: torch.dtype) -> Tensor:
+    """A fixed random projection. NumPy's legacy generator is the one whose stream is promised never to change."""
+    signs = np.random.RandomState(0).randint(0, 2, (width, LOCAL_WIDTH)) * 2 - 1
+    return torch.from_numpy(signs / math.sqrt(width)).to(dtype).to(device)
+
+
+def _middle(patches: Tensor, window: tuple[int, int]) -> Tensor:
+    top, left = ((whole - part) // 2 for whole, part in zip(patches.shape[-2:], window, strict=True))
+    return patches[..., top : top + window[0], left : left + window[1]]
+
+
+def _turn(patches: Tensor, view: int) -> Tensor:
+    """Views 0..7 are the four quarter turns, each plain and mirrored."""
+    turned = patches.rot90(view // 2, (-2, -1)) if view > 1 else patches
+    return turned.flip(-1) if view % 2 else turned
+
+
+def _token_map(tokens: Tensor, view: int) -> Tensor:
+    """(n, t * t, C) as a map that lies on the ground again."""
+    square = tokens.unflatten(1, (math.isqrt(tokens.shape[1]), -1))
+    return (square.flip(2) if view % 2 else square).rot90(-(view // 2), (1, 2)).contiguous()

@@ -1,0 +1,41 @@
+"""A small, frozen description of an encoder, which travels in place of the model."""
+
+from dataclasses import dataclass
+
+from rsmap.encoder.card import digest, read_card
+from rsmap.settings import Settings
+
+# Raise it whenever the same pixels would give other features: stores and profiles are keyed on it.
+FEATURES_VERSION = 1
+# Enlarging a small patch further adds cost and no detail; below this share the match with text breaks down.
+REDUCED_INPUT = 5 / 7
+SMALL_PATCH = 80
+
+
+@dataclass(frozen=True)
+class EncoderSpec:
+    model: str
+    """As given to `--model`."""
+    weights: str
+    """The fingerprint of the weights, their activation and their colour normalisation."""
+    input_size: int
+    """The side in pixels that a patch is resized to."""
+    cells: int
+    """Cells along each side of a stride."""
+
+    @property
+    def fingerprint(self) -> str:
+        """What a profile must match: the weights, and how features are made from them.
+
+        Statistics carry over between input sizes, so the size is no part of it.
+        """
+        return digest(self.weights, FEATURES_VERSION)
+
+
+def plan_encoder(settings: Settings, patch_pixels: int, cells: int) -> EncoderSpec:
+    card = read_card(settings.model)
+    size = card.input_size
+    if card.transformer and (patch_pixels <= SMALL_PATCH or settings.quality == "fast"):
+        token = card.transformer.token_size
+        size = round(size * REDUCED_INPUT / token) * token
+    return EncoderSpec(settings.model, card.fingerprint, size, cells)
