@@ -18,6 +18,11 @@ def words(name: str) -> list[str]:
     return [re.sub(r"(?<=[^\Ws]{2})s$", "", word) for word in found if word not in ("and", "or")]
 
 
+def is_cloud(name: str) -> bool:
+    """True for `clouds` and `cloud shadow`, but not for `cloud forest`."""
+    return set(words(name)) - {"shadow", "cover"} == {"cloud"}
+
+
 def _gist(name: str) -> str:
     return "".join(words(name))
 

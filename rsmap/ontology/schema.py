@@ -10,7 +10,7 @@ from pydantic import AfterValidator, AliasChoices, BeforeValidator, Field, Posit
 
 from rsmap.errors import OntologyError
 from rsmap.ontology.colours import fill_colours
-from rsmap.ontology.names import NameIndex, spelling, words
+from rsmap.ontology.names import NameIndex, is_cloud, spelling
 from rsmap.settings.faults import PlacedError, suggest
 from rsmap.settings.length import Length
 from rsmap.settings.section import Section
@@ -90,8 +90,7 @@ class LandClass(Section):
             return given
         if isinstance(synonyms := given.get("synonyms"), str):
             given = given | {"synonyms": synonyms.split(",")}
-        is_cloud = set(words(str(given.get("name")))) - {"shadow", "cover"} == {"cloud"}
-        return {"unobserved": is_cloud} | given
+        return {"unobserved": is_cloud(str(given.get("name")))} | given
 
     @property
     def fingerprint(self) -> str:

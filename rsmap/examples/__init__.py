@@ -1,0 +1,20 @@
+"""The user's labels: read from files, matched to classes and placed on a scene."""
+
+from rsmap.examples.chips import find_chips
+from rsmap.examples.footprint import Footprint
+from rsmap.examples.placing import Placed, labels_on, place_examples
+from rsmap.examples.reading import Examples, class_of, read_examples
+from rsmap.examples.vectors import LabelledLayer, read_layers
+
+__all__ = [
+    "Examples",
+    "Footprint",
+    "LabelledLayer",
+    "Placed",
+    "class_of",
+    "find_chips",
+    "labels_on",
+    "place_examples",
+    "read_examples",
+    "read_layers",
+]
