@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 from rsmap.errors import SceneError, UsageError
 from rsmap.scene.product import Band, Product
-from rsmap.scene.sensors import SENSORS, Sensor, band_key, sensor_in, sensor_named
+from rsmap.scene.sensors import COLOURS, SENSORS, Sensor, band_key, sensor_in, sensor_named
 from rsmap.settings import ReadSettings
 
-COLOURS = ("red", "green", "blue")
 NOT_IMAGERY = re.compile(
     r"(?<![a-z])(dem|dsm|dtm|srtm|elevation|height|slope|nd[vwbs]i|evi|scl|qa|vv|vh|hh|hv|temperature)(?![a-z])"
 )
@@ -63,7 +62,8 @@ def choose_bands(product: Product, settings: ReadSettings) -> Choice:
 def _find_sensor(product: Product, keys: list[str]) -> Sensor | None:
     by_bands = next((sensor for sensor in SENSORS.values() if set(sensor.own_bands) & set(keys)), None)
     # Only Sentinel-2 pads its band numbers with a zero.
-    padded = any(re.search(r"(?<![a-z0-9])b0[234](?![a-z0-9])", band.name.lower()) for band in product.bands)
+    names = " ".join([product.clues, *(band.name for band in product.bands)]).lower()
+    padded = re.search(r"(?<![a-z0-9])b0[234](?![a-z0-9])", names)
     return product.sensor or by_bands or sensor_in(product.clues) or (SENSORS["sentinel2"] if padded else None)
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from rsmap.errors import SceneError
@@ -13,10 +13,11 @@ HASH_WHOLE_BYTES = 64 << 20
 HEADER_BYTES = 1 << 14
 
 
-def fingerprint(rasters: Iterable[Raster], *decisions: object) -> str:
+def fingerprint(rasters: Sequence[Raster], *decisions: object) -> str:
     """Of the rasters' files, side-cars and VRT sources, and of the decisions by their `repr`."""
     files = dict.fromkeys(file for raster in rasters for file in _files(raster, ()))
-    return hashlib.sha256(repr(([_version(file) for file in files], decisions)).encode()).hexdigest()[:32]
+    versions = [*map(_version, files), *(raster.version for raster in rasters)]
+    return hashlib.sha256(repr((versions, decisions)).encode()).hexdigest()[:32]
 
 
 def _files(raster: Raster, parents: tuple[str, ...]) -> Iterator[str]:
@@ -34,7 +35,7 @@ def _version(file: str) -> str:
     if re.match(r"(/vsicurl/)?https?://", file, re.IGNORECASE):
         header, version = fetch(file.removeprefix("/vsicurl/"), HEADER_BYTES)
         return version + hashlib.sha256(header).hexdigest()
-    if inside := re.match(r"/vsizip/\{?(.*?\.zip)", file, re.IGNORECASE):
+    if inside := re.match(r"/vsi(?:zip|tar)/\{?(.*?\.(?:zip|tar))\}?/", file, re.IGNORECASE):
         file = inside[1]
     if is_remote(file) or file.startswith("/vsi"):
         return redact(file)

@@ -18,7 +18,7 @@ from rsmap.scene.radiometry import choose_radiometry
 from rsmap.scene.raster import open_raster
 from rsmap.scene.remote import is_remote, redact
 from rsmap.scene.scene import Scene
-from rsmap.scene.sensors import band_key
+from rsmap.scene.sensors import MASKS, band_key
 from rsmap.scene.sources import open_product
 from rsmap.settings import ReadSettings
 
@@ -123,7 +123,7 @@ def _choose_mask(product: Product, settings: ReadSettings, frame: Frame) -> Mask
             open_raster(settings.mask if is_remote(settings.mask) else str(Path(settings.mask).absolute())), frame
         )
     for band in product.bands:
-        if band_key(band.name) in ("scl", "qapixel"):
+        if band_key(band.name) in MASKS:
             return open_mask(band.raster, frame, band.index, band.name)
     return None
 

@@ -2,9 +2,15 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
+from pathlib import PurePosixPath
 
-from rsmap.scene.raster import BandHeader, Raster
-from rsmap.scene.sensors import Scaling, Sensor
+from rsmap.errors import SceneError
+from rsmap.scene.naming import DATE_TAGS, date_in
+from rsmap.scene.raster import BandHeader, Raster, open_raster
+from rsmap.scene.sensors import COLOURS, MASKS, TRUE_COLOUR, Scaling, Sensor, band_key
+
+# B9 tells Landsat 8 from its forerunners, whose blue is B1.
+USUAL_BANDS = (*COLOURS, "b1", "b2", "b3", "b4", "b9", *MASKS)
 
 
 @dataclass(frozen=True)
@@ -39,3 +45,31 @@ class Product:
 
 def bands_of(raster: Raster) -> tuple[Band, ...]:
     return tuple(Band(raster, index, header.name) for index, header in enumerate(raster.bands, 1))
+
+
+def raster_product(raster: Raster) -> Product:
+    stem = PurePosixPath(raster.name).stem
+    acquired = date_in(*(raster.tags.get(tag, "") for tag in DATE_TAGS), stem)
+    clues = " ".join([stem, *raster.tags.values(), *(band.name for band in raster.bands)])
+    return Product(stem, raster.name, f"{raster.driver} file", bands_of(raster), acquired=acquired, clues=clues)
+
+
+def open_band_files(addresses: dict[str, str], wanted: str | None) -> tuple[Band, ...]:
+    """Of files by `band_key`, the bands that may be used. Reflectance is preferred to a true-colour rendering."""
+    asked = {f"b{int(word)}" if word.strip().isdecimal() else band_key(word) for word in (wanted or "").split(",")}
+    has_bands = {*COLOURS} <= {*addresses} or {"b2", "b3", "b4"} <= {*addresses}
+    rendering = None if has_bands else next((addresses[key] for key in TRUE_COLOUR if key in addresses), None)
+    usual = MASKS if rendering else USUAL_BANDS
+    keys = [key for key in addresses if key in usual or key in asked]
+    # Without the usual names, all are opened, so that the message can list them.
+    keys = keys if rendering or len({*keys} - {*MASKS}) >= 3 else list(addresses)
+    bands = []
+    if rendering:
+        raster = open_raster(rendering)
+        bands += [Band(raster, index, name) for index, name in enumerate(COLOURS[: len(raster.bands)], 1)]
+    for key in keys:
+        raster = open_raster(addresses[key])
+        if len(raster.bands) > 2:
+            raise SceneError(f"{raster.name} is named like one band but holds {len(raster.bands)}; give it on its own")
+        bands.append(Band(raster, 1, key.upper() if key not in COLOURS else key))
+    return tuple(bands)

@@ -9,11 +9,14 @@ from numpy.typing import NDArray
 from rsmap.errors import UsageError
 from rsmap.scene.bands import Choice
 from rsmap.scene.exposure import darkest, expose_bytes, expose_reflectance, stretch
+from rsmap.scene.naming import surface_in
 from rsmap.scene.product import Product
-from rsmap.scene.sensors import LANDSAT_SURFACE, LANDSAT_TOP, TEN_THOUSANDTHS, Scaling
+from rsmap.scene.sensors import LANDSAT_SURFACE, LANDSAT_TOP, TEN_THOUSANDTHS, Scaling, Sensor
 from rsmap.scene.tone import Tone, unchanged
 
 SENTINEL_OFFSET = -0.1
+LEAST_HAZE = 0.075
+"""Blue reflectance over dark ground, seen from space."""
 LEAST_REFLECTANCE = -0.02
 """Atmospheric correction overshoots over water and shadow, but not by more than this."""
 
@@ -39,13 +42,14 @@ def choose_radiometry(
     if sample.dtype == np.uint8 and not from_product:
         return Radiometry(*expose_bytes(values, pixel_size))
 
+    surface = surface_in(product.clues) if product.surface is None else product.surface
     scalings, evidence = _declared(choice, values)
     high = np.percentile(values, 99.9)
     if not scalings and values.min() >= 0 and values.max() <= 255 and high > 2:
         tone, exposure = expose_bytes(values, pixel_size)
         return Radiometry(tone, f"0..255 stored as {sample.dtype}; {exposure}")
     if not scalings:
-        guess, evidence = _guess(product, choice, values, pixel_size)
+        guess, evidence = _guess(choice.sensor, surface, values, pixel_size)
         scalings = [guess] * count if guess else []
     if not scalings:
         return Radiometry(stretch(values), f"{sample.dtype} values of unknown scale: one stretch for all bands")
@@ -55,7 +59,7 @@ def choose_radiometry(
     if may_add_1000 and not product.scaling_is_sure and count == 3:
         offset, verdict = _check_offset(values * scale[:, None], offset)
         evidence += verdict
-    tone, exposure = expose_reflectance(values * scale[:, None] + offset[:, None], product.surface)
+    tone, exposure = expose_reflectance(values * scale[:, None] + offset[:, None], surface)
     black, white = (tuple(((np.array(end) - offset) / scale).tolist()) for end in (tone.black, tone.white))
     return Radiometry(replace(tone, black=black, white=white), f"{evidence}; {exposure}", is_reflectance=True)
 
@@ -86,20 +90,22 @@ def _declared(choice: Choice, values: NDArray[np.float64]) -> tuple[list[Scaling
 
 
 def _guess(
-    product: Product, choice: Choice, values: NDArray[np.float64], pixel_size: float | None
+    sensor: Sensor | None, surface: bool | None, values: NDArray[np.float64], pixel_size: float | None
 ) -> tuple[Scaling | None, str]:
     low, median, high = np.percentile(values, [1, 50, 99])
-    sensor = choice.sensor
     if high <= 2:
         # A picture scaled to 0..1 is far brighter than the ground, and only a satellite's has reflectance.
         is_picture = not sensor and values.min() >= 0 and values.max() <= 1 and median > 0.25
         return (None, "") if is_picture else ((1.0, 0.0), "reflectance as floats")
     is_landsat = sensor.scaling == LANDSAT_SURFACE if sensor else pixel_size is not None and 25 < pixel_size < 35
     if is_landsat and low > 5000:
-        if product.surface is False or (product.surface is None and _is_landsat_top(values)):
-            return LANDSAT_TOP, "Landsat level 1 scaling, by the values"
+        if surface is False or (surface is None and _is_landsat_top(values)):
+            # These values still darken with a low sun, which the haze over the darkest ground gives away.
+            scale, offset = LANDSAT_TOP
+            gain = round(float(np.clip(LEAST_HAZE / max(darkest(values)[-1] * scale + offset, 0.01), 1, 2)), 1)
+            return (scale * gain, offset * gain), f"Landsat level 1 scaling by the values, x {gain:g} for the sun"
         return LANDSAT_SURFACE, "Landsat Collection 2 level 2 scaling, by the values"
-    if sensor and sensor.name == "planetscope" and not product.surface:
+    if sensor and sensor.name == "planetscope" and not surface:
         return None, ""
     from_space = sensor.scaling is not None if sensor else pixel_size is not None and 8 <= pixel_size <= 65
     if from_space and 50 < median < (12_000 if sensor else 5000) and high < 20_000:

@@ -74,6 +74,8 @@ class Raster:
     driver: str = ""
     tags: dict[str, str] = field(default_factory=dict)
     files: tuple[str, ...] = field(default=(), repr=False)
+    version: str = ""
+    """Stands for the content where there are no files."""
     # Handles are kept per opening, so a file that was replaced is never read through an old one.
     opening: str = field(default_factory=lambda: uuid.uuid4().hex)
 

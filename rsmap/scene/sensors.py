@@ -8,6 +8,10 @@ from rsmap.errors import UsageError
 Scaling = tuple[float, float]
 """Scale and offset: reflectance = value * scale + offset."""
 
+COLOURS = ("red", "green", "blue")
+TRUE_COLOUR = ("tci", "visual")
+MASKS = ("scl", "qapixel")
+
 TEN_THOUSANDTHS: Scaling = (1e-4, 0.0)
 LANDSAT_SURFACE: Scaling = (2.75e-5, -0.2)
 LANDSAT_TOP: Scaling = (2e-5, -0.1)
@@ -61,7 +65,7 @@ SENSORS = {
         Sensor(
             "planetscope",
             r"planetscope|analyticms|psscene|atmospheric_correction",
-            ("red", "green", "blue"),
+            COLOURS,
             {4: (3, 2, 1), 8: (6, 4, 2)},
             TEN_THOUSANDTHS,
         ),
@@ -87,7 +91,7 @@ def band_key(name: str) -> str:
     if "edge" in words or "coastal" in words or "near" in words or words[-1] == "i":
         return "".join(words)
     for word in reversed(words):
-        if word in ("red", "green", "blue", "nir", "pan", "scl", "tci", "visual"):
+        if word in (*COLOURS, *TRUE_COLOUR, "nir", "pan", "scl"):
             return word
     for word in reversed(words):
         if match := re.fullmatch(r"b0?(\d\d?a?)", word):
