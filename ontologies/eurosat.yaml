@@ -10,8 +10,8 @@ classes:
     colour: "#f0d264"
     synonyms: [arable land, crop fields]
     descriptions:
-      - a patchwork of large rectangular arable fields
-      - ploughed and harvested fields in brown, beige and green
+      - big geometric crop fields
+      - wide strips of harvested cereal fields
       - flat farmland with strips of wheat and bare soil
       - large smooth fields with straight edges and irrigation circles
     context: [on a farmed plain]
@@ -24,9 +24,9 @@ classes:
     colour: "#1e6e32"
     synonyms: [woodland, dense forest]
     descriptions:
-      - an unbroken dark green tree canopy
+      - dark teal forest with faint texture
       - dense dark woods with a fine grainy texture
-      - hills covered in coniferous and deciduous trees
+      - rainforest canopy under haze
       - a dark blue-green expanse of trees
     context: [far from fields and towns]
     geometry: [continuous cover without lines]
@@ -38,10 +38,10 @@ classes:
     colour: "#b4be6e"
     synonyms: [natural grassland, scrubland]
     descriptions:
-      - wild hillsides with dry grass and low shrubs
-      - rough moorland and heath without fields
-      - brown and olive slopes cut by gullies
-      - uncultivated steppe with patchy scrub
+      - hazy brown hills and ridges
+      - tundra and moorland
+      - blurry purple-brown heathland
+      - arid shrubland with dry valleys
     context: [on uncultivated hills]
     geometry: [irregular shapes without field boundaries]
     signature: ["mottled brown, grey and olive"]
@@ -52,10 +52,10 @@ classes:
     colour: "#5a5a5a"
     synonyms: [motorway, major road]
     descriptions:
-      - a long highway crossing farmland
-      - a thin grey road running through the countryside
-      - a motorway with an interchange
-      - a paved road cutting across fields and villages
+      - roads and a railway line through fields
+      - a straight motorway through farmland
+      - a highway junction in the countryside
+      - an expressway passing a village
     context: [between fields and towns]
     geometry: ["a long, narrow line"]
     signature: [a pale grey strip]
@@ -67,9 +67,9 @@ classes:
     synonyms: [industrial buildings, factories and warehouses]
     descriptions:
       - large warehouses with bright white roofs
-      - an industrial estate with factories and car parks
+      - an industrial complex with large buildings
+      - warehouses and distribution centres
       - big flat-roofed commercial buildings
-      - a logistics park with large sheds
     context: [at the edge of a city]
     geometry: [large rectangular blocks]
     signature: [white and grey roofs]
@@ -80,9 +80,9 @@ classes:
     colour: "#82d25a"
     synonyms: [green meadows, grazing land]
     descriptions:
+      - Irish countryside with green fields
+      - blurry green grassland parcels
       - lush green grass fields divided by hedgerows
-      - small green meadows with scattered trees
-      - flat green grazing fields with ditches
       - a patchwork of bright green paddocks
     context: [in damp green countryside]
     geometry: [small irregular fields]
@@ -95,9 +95,9 @@ classes:
     synonyms: [orchards, vineyards]
     descriptions:
       - olive groves and vineyards on dry soil
-      - a dense mosaic of small orchard plots
-      - rows of fruit trees in small brown parcels
-      - Mediterranean plantations with tracks and farmhouses
+      - olive plantations in Spain
+      - beige and brown farmland with many small parcels
+      - vineyards around a village
     context: [in dry Mediterranean countryside]
     geometry: ["many small, finely textured plots"]
     signature: [speckled beige and olive]
@@ -110,8 +110,8 @@ classes:
     descriptions:
       - a dense town with small houses and streets
       - a suburban neighbourhood with red roofs and gardens
+      - a town with winding streets
       - a city with a fine grid of streets
-      - a housing area with many tiny rooftops
     context: [in a town or suburb]
     geometry: [a fine network of streets]
     signature: [speckled grey and red roofs]
@@ -122,9 +122,9 @@ classes:
     colour: "#50b4e6"
     synonyms: [waterway, canal]
     descriptions:
-      - a wide river winding through fields
+      - a broad shipping canal
       - a dark channel of water between green banks
-      - a river bend lined with trees
+      - a wide river winding through fields
       - a canal crossing the countryside
     context: [with land on both banks]
     geometry: ["a broad, curving band"]
@@ -136,9 +136,9 @@ classes:
     colour: "#1e50a0"
     synonyms: [sea, lake, open water]
     descriptions:
-      - a plain dark blue water surface
+      - calm sea with nothing on it
       - featureless open ocean
-      - calm turquoise lake water
+      - plain blue water
       - a uniform blue expanse with no texture
     context: [far from the shore]
     geometry: [flat and without shapes]

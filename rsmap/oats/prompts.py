@@ -7,7 +7,7 @@ from torch import Tensor
 from rsmap.ontology import LandClass
 
 PLAIN = "a satellite photo of {}."
-SCENES = ("an aerial photo of {}.", "a centered satellite image of {}.", "{}, seen from above.")
+SCENES = ("a google earth image of {}.", "a top-down aerial image of {}.", "satellite imagery of {}.")
 
 
 def plain_prompt(name: str) -> str:

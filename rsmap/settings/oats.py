@@ -16,10 +16,10 @@ class PromptSettings(Section):
     """The weight w_g of each prompt group, and the scores built on them (eq. 5-16)."""
 
     literal: PositiveFloat = 1.0
-    scene: NonNegativeFloat = 1.0
-    definition: NonNegativeFloat = 2.0
-    context: NonNegativeFloat = 0.5
-    geometry: NonNegativeFloat = 0.5
+    scene: NonNegativeFloat = 0.5
+    definition: NonNegativeFloat = 3.0
+    context: NonNegativeFloat = 0.25
+    geometry: NonNegativeFloat = 0.25
     signature: NonNegativeFloat = 0.5
     contrastive: NonNegativeFloat = 0.1
     pairwise: NonNegativeFloat = 0.1
