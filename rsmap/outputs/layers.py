@@ -7,6 +7,8 @@ from affine import Affine
 from numpy.typing import NDArray
 from rasterio.crs import CRS
 
+from rsmap.scene import Scene
+
 ACCEPTED, UNSURE, NOVEL, NODATA = 0, 1, 2, 255
 
 
@@ -35,3 +37,9 @@ class Layers:
     def shape(self) -> tuple[int, int]:
         rows, cols = self.classes.shape
         return rows, cols
+
+
+def cell_pixels(layers: Layers, scene: Scene) -> tuple[float, float]:
+    """A cell's width and height in scene pixels. The two grids share their top-left corner."""
+    relative = ~scene.transform @ layers.transform
+    return relative.a, relative.e

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import shapely
+
 from rsmap.ontology import Ontology
 from rsmap.outputs.layers import Layers
 from rsmap.outputs.regions import Region
@@ -41,3 +43,9 @@ class MapResult:
     """The examples that were given, with class names in the column `class`."""
     backdrop: Pixels | None = None
     """`scene.overview(BACKDROP_SIDE)`, if it was read ahead."""
+
+
+def scene_outline(scene: Scene) -> shapely.Polygon:
+    """The scene's four corners, in its own CRS."""
+    height, width = scene.shape
+    return shapely.Polygon([scene.transform @ corner for corner in ((0, 0), (0, height), (width, height), (width, 0))])

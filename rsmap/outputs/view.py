@@ -1,0 +1,100 @@
+"""Pictures of the imagery and the layers, for any window of the scene."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+from rasterio.windows import Window
+
+from rsmap.outputs.colours import ABSTAIN, NOVEL_COLOUR, ramp, rgb
+from rsmap.outputs.layers import NOVEL, cell_pixels
+from rsmap.outputs.result import BACKDROP_SIDE, MapResult
+from rsmap.scene import Pixels
+
+NODATA_GREY = (226, 229, 233)
+RAMP_STEPS = 32
+Size = tuple[int, int]
+"""Width and height, in Pillow's order."""
+
+
+@dataclass(frozen=True)
+class Viewer:
+    result: MapResult
+    backdrop: Pixels
+    picture: Image.Image
+    """The backdrop, brightened for the eye: land is dark as the model sees it."""
+    brighten: list[int]
+
+    @classmethod
+    def of(cls, result: MapResult) -> "Viewer":
+        backdrop = result.backdrop or result.scene.overview(BACKDROP_SIDE)
+        sample = backdrop.rgb[:, ::8, ::8][:, backdrop.valid[::8, ::8]]
+        black, middle = np.percentile(sample, (0.5, 50)) * (0.8, 1) if sample.size else (0, 128)
+        gamma = np.clip(np.log(0.4) / np.log(np.clip((middle - black) / (255 - black), 0.01, 0.99)), 0.6, 1)
+        curve = np.clip((np.arange(256) - black) / (255 - black), 0, 1) ** gamma
+        brighten = np.rint(255 * curve).astype(int).tolist() * 3
+        return cls(result, backdrop, _picture(backdrop, brighten), brighten)
+
+    @property
+    def whole(self) -> Window:
+        return Window(0, 0, *self.result.scene.shape[::-1])
+
+    def fitted(self, width: float, height: float) -> Size:
+        """The size at which the scene fills a box and has its shape on the ground."""
+        scene = self.result.scene
+        down, across = np.multiply(scene.shape, scene.pixel_size or 1)
+        scale = min(width / across, height / down)
+        return max(1, round(across * scale)), max(1, round(down * scale))
+
+    def imagery(self, window: Window, size: Size) -> Image.Image:
+        """From the backdrop where that is sharp enough, else from the scene."""
+        across, down = np.divide(self.picture.size, self.result.scene.shape[::-1])
+        if across < 1 and window.width * across < size[0] / 2 and window != self.whole:
+            shape = min(int(window.height), 2 * size[1]), min(int(window.width), 2 * size[0])
+            return _picture(self.result.scene.read(window, shape), self.brighten).resize(size)
+        (top, bottom), (left, right) = window.toranges()
+        box = np.minimum((left * across, top * down, right * across, bottom * down), self.picture.size * 2)
+        return self.picture.resize(size, Image.Resampling.BILINEAR, tuple(box))
+
+    def cells(self, values: NDArray[Any], window: Window, size: Size) -> NDArray[Any]:
+        """The value of the cell under each pixel of the picture."""
+        across, down = cell_pixels(self.result.layers, self.result.scene)
+        cols = (window.col_off + (np.arange(size[0]) + 0.5) * window.width / size[0]) / across
+        rows = (window.row_off + (np.arange(size[1]) + 0.5) * window.height / size[1]) / down
+        return values.take(rows.astype(np.intp), 0, mode="clip").take(cols.astype(np.intp), 1, mode="clip")
+
+    def layer(self, name: str, size: Size) -> Image.Image:
+        """One of class, confidence, ood and abstain over the whole scene, clear where there is nothing to show."""
+        layers = self.result.layers
+        values = self.cells(layers.classes if name == "class" else getattr(layers, name), self.whole, size)
+        if name in ("confidence", "ood"):
+            colours = {step + 1: (*colour, 255) for step, colour in enumerate(ramp(name, RAMP_STEPS))}
+            values = np.fmax(np.clip(values * RAMP_STEPS + 1, 1, RAMP_STEPS), 0).astype(np.uint8)
+        elif name == "abstain":
+            colours = {value: (*rgb(colour), alpha) for value, (_, colour, alpha) in ABSTAIN.items()}
+        else:
+            colours = {one.code: (*rgb(one.colour), 255) for one in self.result.ontology.classes}
+        palette = np.zeros((max(255, *colours) + 1, 4), np.uint8)
+        palette[list(colours)] = list(colours.values())
+        if len(palette) > 256:
+            return Image.fromarray(palette[values])
+        image = Image.fromarray(values.astype(np.uint8))
+        image.putpalette(palette.tobytes(), "RGBA")
+        return image
+
+    def outline(self, image: Image.Image, window: Window) -> Image.Image:
+        """Draw the borders of the novel regions onto a picture of `window`."""
+        if self.result.regions:
+            novel = np.pad(self.cells(self.result.layers.abstain, window, image.size) == NOVEL, 2)
+            inner = novel[:-4, 2:-2] & novel[4:, 2:-2] & novel[2:-2, :-4] & novel[2:-2, 4:]
+            image.paste(NOVEL_COLOUR, mask=Image.fromarray(novel[2:-2, 2:-2] & ~inner))
+        return image
+
+
+def _picture(pixels: Pixels, brighten: list[int]) -> Image.Image:
+    image = Image.merge("RGB", [Image.fromarray(band) for band in pixels.rgb]).point(brighten)
+    image.paste(NODATA_GREY, mask=Image.fromarray(~pixels.valid))
+    image.paste("white", mask=Image.fromarray(pixels.cloud))
+    return image
