@@ -64,7 +64,7 @@ def expose_bytes(values: Floats, pixel_size: float | None) -> tuple[Tone, str]:
 
 
 def stretch(values: Floats) -> Tone:
-    """One line for all bands, which keeps their balance. A flat scene stays flat: black moves only as far as it varies."""
+    """One line for all bands, which keeps their balance. Black rises only as far as the scene varies."""
     low, median, high = np.percentile(values.mean(axis=0), [2, 50, 98])
     floor = float(darkest(values).min())
     black = min(0.8 * floor, 2 * (high - low)) if floor > 0 else floor

@@ -4,10 +4,11 @@ import hashlib
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from xml.etree import ElementTree
 
 from rsmap.errors import SceneError
-from rsmap.scene.raster import Raster, open_raster
-from rsmap.scene.remote import fetch, is_remote, redact
+from rsmap.scene.raster import Raster
+from rsmap.scene.remote import fetch, is_local, redact
 
 HASH_WHOLE_BYTES = 64 << 20
 HEADER_BYTES = 1 << 14
@@ -15,32 +16,49 @@ HEADER_BYTES = 1 << 14
 
 def fingerprint(rasters: Sequence[Raster], *decisions: object) -> str:
     """Of the rasters' files, side-cars and VRT sources, and of the decisions by their `repr`."""
-    files = dict.fromkeys(file for raster in rasters for file in _files(raster, ()))
-    versions = [*map(_version, files), *(raster.version for raster in rasters)]
+    files = dict.fromkeys(file for raster in rasters for own in raster.files for file in _with_sources(own, ()))
+    # QGIS writes statistics there on opening a file. What else it can hold is among the decisions.
+    paths = [_outermost(file) for file in files if not file.endswith(".aux.xml")]
+    is_small = sum(Path(path).stat().st_size for path in {*paths} if is_local(path)) <= HASH_WHOLE_BYTES
+    versions = [_version(path, is_small) for path in dict.fromkeys(paths)] + [raster.version for raster in rasters]
     return hashlib.sha256(repr((versions, decisions)).encode()).hexdigest()[:32]
 
 
-def _files(raster: Raster, parents: tuple[str, ...]) -> Iterator[str]:
-    for file in raster.files:
-        if not is_remote(file) and not file.startswith("/vsi") and not Path(file).exists():
-            raise SceneError(f"{raster.name} refers to {file}, which is missing; restore it or rebuild the VRT")
-        if file.lower().endswith(".vrt") and file not in (raster.files[0], *parents):
-            yield from _files(open_raster(file), (*parents, raster.files[0]))
-        # QGIS writes statistics there on opening a file. What else it can hold is among the decisions.
-        elif not file.endswith(".aux.xml"):
-            yield file
+def _with_sources(file: str, parents: tuple[Path, ...]) -> Iterator[str]:
+    """A file and, if it is a VRT, all that it draws on. GDAL's own list leaves out those that are missing."""
+    yield file
+    if not is_local(file) or not file.lower().endswith(".vrt") or (vrt := Path(file).resolve()) in parents:
+        return
+    try:
+        root = ElementTree.parse(vrt).getroot()
+    except ElementTree.ParseError as error:
+        raise SceneError(f"{file} is not well-formed XML ({error}); build the VRT again") from None
+    for entry in (*root.iter("SourceFilename"), *root.iter("SourceDataset")):
+        source = (entry.text or "").strip()
+        if re.match(r"\w\w+:(?!//)", source):
+            continue  # A part of a file, in a driver's own notation.
+        if is_local(source):
+            is_relative = "1" in (entry.get("relativeToVRT"), entry.get("relativetoVRT"))
+            source = str(Path(file).parent / source if is_relative else Path(source))
+            if not Path(source).exists():
+                raise SceneError(f"{file} draws on {source}, which is missing; restore it or build the VRT again")
+        yield from _with_sources(source, (*parents, vrt))
 
 
-def _version(file: str) -> str:
+def _outermost(file: str) -> str:
+    """The zip or tar that holds a file, or the file."""
+    inside = re.match(r"/vsi(?:zip|tar)/\{?(.*?\.(?:zip|tar))\}?/", file, re.IGNORECASE)
+    return inside[1] if inside else file
+
+
+def _version(file: str, is_small: bool) -> str:
     if re.match(r"(/vsicurl/)?https?://", file, re.IGNORECASE):
         header, version = fetch(file.removeprefix("/vsicurl/"), HEADER_BYTES)
         return version + hashlib.sha256(header).hexdigest()
-    if inside := re.match(r"/vsi(?:zip|tar)/\{?(.*?\.(?:zip|tar))\}?/", file, re.IGNORECASE):
-        file = inside[1]
-    if is_remote(file) or file.startswith("/vsi"):
+    if not is_local(file):
         return redact(file)
     status = Path(file).stat()
-    if status.st_size > HASH_WHOLE_BYTES or Path(file).is_dir():
+    if not is_small or Path(file).is_dir():
         # Unlike the time of modification, the time of change cannot be set back.
         return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
     with Path(file).open("rb") as stream:

@@ -12,7 +12,7 @@ from rsmap.settings import Length
 
 MAX_PATCHES = 20_000_000
 MIN_PATCH_PIXELS = 4
-MAX_PATCH_PIXELS = 16_384
+MAX_PATCH_PIXELS = 8192
 SCALE_TOLERANCE = 3
 """Imagery may be this many times finer or coarser than an ontology asks."""
 SQUARE_TOLERANCE = 1.03
@@ -46,16 +46,27 @@ class PatchGrid:
 
 
 def plan_grid(
-    scene: Scene, patch: Length | None, stride: Length | None, *, pixel_range: tuple[float, float] | None = None
+    scene: Scene,
+    patch: Length | None,
+    stride: Length | None,
+    *,
+    preferred: Length | None = None,
+    pixel_range: tuple[float, float] | None = None,
 ) -> PatchGrid:
-    """Lay patches that are square on the ground. `pixel_range` is the ontology's; pass None if the user chose the patch."""
+    """Lay patches that are square on the ground.
+
+    `patch` and `stride` are the user's. The ontology's `preferred` patch and `pixel_range` yield to a given patch.
+    """
     metres = math.sqrt(math.prod(scene.pixel_size)) if scene.pixel_size else None
-    if pixel_range and metres and not pixel_range[0] / SCALE_TOLERANCE <= metres <= pixel_range[1] * SCALE_TOLERANCE:
+    finest, coarsest = pixel_range or (0, math.inf)
+    if metres and not patch and not finest / SCALE_TOLERANCE <= metres <= coarsest * SCALE_TOLERANCE:
         raise SceneError(
-            f"{_label(scene)} has pixels of {metres:,.4g} m, but the ontology is meant for {pixel_range[0]:g} to "
-            f"{pixel_range[1]:g} m; choose another --ontology, or give --patch to map it all the same"
+            f"{_label(scene)} has pixels of {float(f'{metres:.3g}'):,g} m, but the ontology is meant for {finest:g} to "
+            f"{coarsest:g} m; choose another --ontology, or give --patch to map it all the same"
         )
-    patch = patch or default_patch(metres)
+    if preferred and preferred.unit == "m" and not metres:
+        preferred = None
+    patch = patch or preferred or default_patch(metres)
     size = _in_pixels(patch, scene)
     step = _in_pixels(stride, scene) if stride else size
     if not MIN_PATCH_PIXELS <= min(size) <= max(size) <= MAX_PATCH_PIXELS:

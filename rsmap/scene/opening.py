@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from rasterio.windows import Window
 
 from rsmap.errors import SceneError
 from rsmap.scene.bands import Choice, choose_bands
 from rsmap.scene.fingerprint import fingerprint
 from rsmap.scene.frame import Frame
-from rsmap.scene.imagery import Survey, survey
 from rsmap.scene.masks import Mask, open_aoi, open_mask
 from rsmap.scene.product import Product
 from rsmap.scene.radiometry import choose_radiometry
@@ -20,12 +20,14 @@ from rsmap.scene.remote import is_remote, redact
 from rsmap.scene.scene import Scene
 from rsmap.scene.sensors import MASKS, band_key
 from rsmap.scene.sources import open_product
+from rsmap.scene.survey import Survey, survey
 from rsmap.settings import ReadSettings
 
 if TYPE_CHECKING:
     import xarray
 
 MAX_SIDE = 2_000_000
+MOSAIC_PIXELS = 1 << 28
 LEAST_GREY_LEVELS = 24
 
 
@@ -48,8 +50,11 @@ def open_scene(source: "str | Path | xarray.DataArray", settings: ReadSettings |
     mask = _choose_mask(product, settings, whole)
     content = fingerprint([band.raster for band in choice.bands] + ([mask.layer.raster] if mask else []))
 
-    # The whole scene sets the colours, so that an area of interest looks the same as it does within it.
-    sample = survey(choice.bands, whole)
+    # The whole scene sets the colours, so that an area of interest looks as it does within it; but not a vast mosaic.
+    is_vast = math.prod(whole.shape) > MOSAIC_PIXELS
+    sample = survey(
+        choice.bands, whole, aoi.window if aoi and is_vast else Window(0, 0, *whole.shape[::-1]), product.label
+    )
     values = _clear_values(sample, mask)
     if len(choice.bands) == 1 and not settings.bands:
         _refuse_class_map(values, product.label)
@@ -57,7 +62,11 @@ def open_scene(source: "str | Path | xarray.DataArray", settings: ReadSettings |
     radiometry = choose_radiometry(product, choice, values, max(size) if size else None, settings.range)
 
     validity = [*sample.evidence]
-    validity += [f"{'the mask' if mask.kind == 'plain' else 'cloud by'} {mask.layer.raster.name}"] if mask else []
+    validity += (
+        [f"{'the mask' if mask.kind == 'plain' else 'cloud and its shadow by'} {mask.layer.raster.name}"]
+        if mask
+        else []
+    )
     validity += [f"the area of interest {Path(settings.aoi).name}"] if settings.aoi else []
     tone = radiometry.tone
     decisions = {
@@ -72,7 +81,7 @@ def open_scene(source: "str | Path | xarray.DataArray", settings: ReadSettings |
             "highlights": tone.top,
             "evidence": radiometry.evidence,
         },
-        "validity": {"valid_share": round(float(sample.valid.mean()), 3), "evidence": validity},
+        "validity": {"evidence": validity},
         "geometry": {
             "shape": list(frame.shape),
             "crs": frame.crs.to_string() if frame.crs else None,
@@ -85,7 +94,7 @@ def open_scene(source: "str | Path | xarray.DataArray", settings: ReadSettings |
         [band.index for band in choice.bands],
         [decisions["radiometry"][key] for key in ("black", "white", "highlights")],  # type: ignore[index]
         (frame.shape, frame.transform[:6], frame.crs.to_wkt() if frame.crs else None),
-        (sample.imagery.nodata, sample.imagery.black_is_nodata, len(sample.imagery.masks)),
+        (sample.imagery.nodata, sample.imagery.blanks, len(sample.imagery.masks)),
         (mask.kind if mask else None, aoi.outline.wkb if aoi else None),
         hashlib.sha256(np.ascontiguousarray(sample.values)).hexdigest(),
     )
@@ -132,7 +141,9 @@ def _clear_values(sample: Survey, mask: Mask | None) -> Any:
     """The sampled values (bands, n) of the ground, or of the cloud too if there is hardly any ground."""
     valid = sample.valid
     if mask:
-        left_out = np.block([[mask.read(down, across)[0] for across in sample.cols] for down in sample.rows])
+        left_out = np.block(
+            [[mask.read(down, across)[0] for across in sample.lattice.cols] for down in sample.lattice.rows]
+        )
         clear = valid & ~left_out
         valid = clear if mask.kind != "plain" and clear.sum() > 0.02 * valid.sum() else valid
     return sample.values[:, valid]

@@ -12,7 +12,7 @@ from rsmap.scene.exposure import darkest, expose_bytes, expose_reflectance, stre
 from rsmap.scene.naming import surface_in
 from rsmap.scene.product import Product
 from rsmap.scene.sensors import LANDSAT_SURFACE, LANDSAT_TOP, TEN_THOUSANDTHS, Scaling, Sensor
-from rsmap.scene.tone import Tone, unchanged
+from rsmap.scene.tone import Tone
 
 SENTINEL_OFFSET = -0.1
 LEAST_HAZE = 0.075
@@ -25,7 +25,6 @@ LEAST_REFLECTANCE = -0.02
 class Radiometry:
     tone: Tone
     evidence: str
-    is_reflectance: bool = False
 
 
 def choose_radiometry(
@@ -36,8 +35,6 @@ def choose_radiometry(
     if given_range:
         low, high = parse_range(given_range)
         return Radiometry(Tone((low,) * count, (high,) * count), "--range")
-    if not values.size:
-        return Radiometry(unchanged(count), "no valid pixel was found")
     from_product = choice.bands[0].scaling is not None
     if sample.dtype == np.uint8 and not from_product:
         return Radiometry(*expose_bytes(values, pixel_size))
@@ -61,7 +58,7 @@ def choose_radiometry(
         evidence += verdict
     tone, exposure = expose_reflectance(values * scale[:, None] + offset[:, None], surface)
     black, white = (tuple(((np.array(end) - offset) / scale).tolist()) for end in (tone.black, tone.white))
-    return Radiometry(replace(tone, black=black, white=white), f"{evidence}; {exposure}", is_reflectance=True)
+    return Radiometry(replace(tone, black=black, white=white), f"{evidence}; {exposure}")
 
 
 def parse_range(text: str) -> tuple[float, float]:

@@ -14,6 +14,11 @@ def is_remote(path: str) -> bool:
     return bool(re.match(r"(https?|s3|gs|az)://|/vsi(curl|s3|gs|az)", path, re.IGNORECASE))
 
 
+def is_local(path: str) -> bool:
+    """Whether the path is the operating system's, not a URL or one of GDAL's."""
+    return not is_remote(path) and not path.startswith("/vsi")
+
+
 def redact(text: str) -> str:
     """The text with the password and the query of every URL in it removed."""
     text = re.sub(r"(?<=://)[^/\s]*@", "", text)
