@@ -54,8 +54,8 @@ class GeoPackage:
         stored = None if found["definition"] == "undefined" else CRS.from_wkt(found["definition"])
         return stored == crs and {"fid", "geom", *table.fields} <= self._columns(table.name)
 
-    def prepare(self, table: Table, crs: CRS | None, style: str) -> None:
-        """Create the layer if it is absent, and renew rsmap's style. Styles that the user saved stay."""
+    def prepare(self, table: Table, crs: CRS | None) -> None:
+        """Create the layer if it is absent, and forget its cached extent."""
         if not self._columns("gpkg_contents") or not self._columns("layer_styles"):
             for statement in SCHEMA.read_text().split(";"):
                 self.db.execute(statement)
@@ -66,6 +66,9 @@ class GeoPackage:
             "UPDATE gpkg_contents SET min_x = NULL, min_y = NULL, max_x = NULL, max_y = NULL WHERE table_name = ?",
             [table.name],
         )
+
+    def set_style(self, table: Table, style: str) -> None:
+        """Renew rsmap's style. Styles that the user saved stay."""
         values = [style, table.name, STYLE_NAME]
         renew = "UPDATE layer_styles SET styleQML = ? WHERE f_table_name = ? AND styleName = ?"
         if not self.db.execute(renew, values).rowcount:
@@ -80,7 +83,7 @@ class GeoPackage:
         return [{"geometry": _geometry(row.pop("geom"))} | row for row in found]
 
     def put(self, table: Table, row: Row) -> None:
-        """Add a row, or update the one with its `fid`. Ids are never reused, so a pending edit cannot land elsewhere."""
+        """Add a row, or update the one with its `fid`. No fid is reused, so a pending edit cannot go astray."""
         query = "SELECT srs_id FROM gpkg_geometry_columns WHERE table_name = ?"
         (srs,) = self.db.execute(query, [table.name]).fetchone()
         values = {field: row[field] for field in table.fields if field in row}

@@ -78,8 +78,8 @@ def update_regions(
     regions, reviewed = (Table(table.name, table.geometry, fields) for table in (REGIONS, REVIEWED))
     only = {} if scene is None else {"scene": scene}
     with opened(path, write=True) as package:
-        package.prepare(regions, crs, "")
-        package.prepare(reviewed, crs, "")
+        package.prepare(regions, crs)
+        package.prepare(reviewed, crs)
         old, waiting = package.rows(regions, **only), package.rows(reviewed, **only)
         successors = _successors(old, rows)
         returned = _successors(waiting, rows)
@@ -98,8 +98,8 @@ def update_regions(
                 package.put(reviewed, _without_fid(row))
         package.delete(regions, old)
         choices = review_choices(class_names, _suggestions(package))
-        package.prepare(regions, crs, qml(region_style(choices)))
-        package.prepare(reviewed, crs, qml(region_style(choices, novel=False)))
+        package.set_style(regions, qml(region_style(choices)))
+        package.set_style(reviewed, qml(region_style(choices, novel=False)))
 
 
 def review_choices(class_names: Sequence[str], suggestions: Sequence[str | None]) -> list[str]:

@@ -46,7 +46,7 @@ class Found:
 def find_regions(layers: Layers, novel: NDArray[np.bool_], min_area: float | None, patch_cells: float) -> Found:
     """Group `novel` cells, drop specks, fill pinholes, and rank by mean score times the root of the area.
 
-    `layers.abstain` holds no NOVEL yet. `min_area` is in hectares; by default it is half a patch of `patch_cells` cells.
+    `layers.abstain` holds no NOVEL yet. `min_area` is in hectares; its default is half of `patch_cells` cells.
     """
     hectares = cell_areas(layers.transform, layers.shape, layers.crs)
     if hectares is None and min_area:

@@ -40,7 +40,7 @@ class MapResult:
     """What run.json says beyond the map itself: settings, scene, model, profile, timings."""
     spots: tuple[Spot, ...] = ()
     labels: "GeoDataFrame | None" = None
-    """The examples that were given, with class names in the column `class`."""
+    """The given examples: single parts in the scene's CRS, with class names in the column `class`."""
     backdrop: Pixels | None = None
     """`scene.overview(BACKDROP_SIDE)`, if it was read ahead."""
 

@@ -33,8 +33,8 @@ def write_project(staging: Path, folder: Path, result: MapResult) -> None:
     ontology, scene = result.ontology, result.scene
     choices = review_choices(ontology.names, [region.suggested_name for region in result.regions])
     layers = [
-        MapLayer("Spots to label", f"./review.gpkg|layername={POINTS.name}", label_style(ontology, points=True)),
-        MapLayer("Labelled areas", f"./review.gpkg|layername={AREAS.name}", label_style(ontology, points=False)),
+        MapLayer("Spots to label", f"./review.gpkg|layername={POINTS.name}", label_style(ontology, POINTS.geometry)),
+        MapLayer("Labelled areas", f"./review.gpkg|layername={AREAS.name}", label_style(ontology, AREAS.geometry)),
         MapLayer("Novel regions", f"./novel.gpkg|layername={REGIONS.name}", region_style(choices)),
         MapLayer("Reviewed regions", f"./novel.gpkg|layername={REVIEWED.name}", region_style(choices, False), False),
         *(

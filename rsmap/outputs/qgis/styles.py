@@ -26,7 +26,7 @@ def raster_style(name: str, ontology: Ontology) -> Markup:
 def region_style(choices: Sequence[str], novel: bool = True) -> Markup:
     return render(
         "vector.xml",
-        points=False,
+        geometry="POLYGON",
         colour=rgb(NOVEL_COLOUR if novel else "#00e5ff"),
         label="concat(\"rank\" || ' ', coalesce(nullif(\"review\", ''), \"suggested_name\" || '?'))",
         field="review",
@@ -34,11 +34,11 @@ def region_style(choices: Sequence[str], novel: bool = True) -> Markup:
     )
 
 
-def label_style(ontology: Ontology, points: bool) -> Markup:
+def label_style(ontology: Ontology, geometry: str) -> Markup:
     """Filled-in labels take the colour of their class; open spots stand out."""
     return render(
         "vector.xml",
-        points=points,
+        geometry=geometry,
         colour=rgb("#ffffff"),
         classes={one.name: rgb(one.colour) for one in ontology.classes},
         label="coalesce(nullif(\"class\", ''), \"rank\" || ' ' || \"guess\" || '?')",

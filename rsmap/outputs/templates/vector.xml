@@ -1,6 +1,8 @@
+{% set points = geometry == "POINT" %}
+{% set kind = {"POINT": "marker", "LINESTRING": "line", "POLYGON": "fill"}[geometry] %}
 {% macro symbol(name, colour, open) %}
-<symbol name="{{ name }}" type="{{ 'marker' if points else 'fill' }}" alpha="1">
-  <layer class="{{ 'SimpleMarker' if points else 'SimpleFill' }}" enabled="1">
+<symbol name="{{ name }}" type="{{ kind }}" alpha="1">
+  <layer class="Simple{{ kind | capitalize }}" enabled="1">
     <Option type="Map">
       {% if points %}
       <Option name="name" type="QString" value="{{ 'diamond' if open else 'circle' }}"/>
@@ -9,7 +11,9 @@
       <Option name="outline_color" type="QString" value="0,0,0,255"/>
       <Option name="outline_width" type="QString" value="0.3"/>
       {% else %}
+      {% if kind == "fill" %}
       <Option name="style" type="QString" value="no"/>
+      {% endif %}
       <Option name="outline_color" type="QString" value="{{ colour | join(',') }},255"/>
       <Option name="outline_width" type="QString" value="0.6"/>
       {% endif %}
@@ -38,7 +42,7 @@
     <text-style fieldName="{{ label }}" isExpression="1" fontSize="9" textColor="0,0,0,255" textOpacity="1">
       <text-buffer bufferDraw="1" bufferSize="0.8" bufferColor="255,255,255,255" bufferOpacity="1"/>
     </text-style>
-    <placement placement="0" dist="{{ 2 if points else 0 }}"/>
+    <placement placement="{{ 2 if kind == 'line' else 0 }}" dist="{{ 2 if points else 0 }}"/>
     <rendering drawLabels="1"/>
   </settings>
 </labeling>
