@@ -35,3 +35,7 @@ class OutputError(RsmapError):
 
 class ClusterError(RsmapError):
     """The cluster cannot be reached, or cannot do the work."""
+
+
+class EvaluationError(RsmapError):
+    """The reference data cannot be read, or cannot be compared with the map."""
