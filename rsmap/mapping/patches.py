@@ -1,6 +1,5 @@
 """Classify whole patches: fit on a pool, then score any patch."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,27 +7,46 @@ import torch
 from torch import Tensor
 
 from rsmap.encoder import Features
+from rsmap.errors import ProfileError
+from rsmap.mapping.patches_views import Viewer
+from rsmap.mapping.samples import Embed
 from rsmap.oats import PromptBank, Tensors, active_stages
+from rsmap.oats.diagnostics import diagnose
+from rsmap.oats.full import FullModel, Recalled, fit_full, weigh_memory
+from rsmap.oats.memory import Memory, learn_memory
 from rsmap.oats.paper import PaperModel, fit_paper
-from rsmap.profile import Profile
+from rsmap.oats.space import fit_space
+from rsmap.profile import Group, Profile
 from rsmap.settings import Settings
 
-Embed = Callable[[Tensor, int], Features]
-"""Takes rows of the features that it came with, and a view."""
+GROUP = "patches"
+"""The name of this method's statistics in a profile."""
 
 
 @dataclass(frozen=True)
 class PatchModel(Tensors):
-    """What was fitted on the pool."""
+    """What was fitted on the pool. A patch's probabilities do not depend on the patches scored with it."""
 
-    head: PaperModel
+    viewer: Viewer
+    head: FullModel | PaperModel
+    views: int
+    """Of every patch."""
+    doubt: float
+    """A patch whose base view is less confident than this gets a second view."""
     diagnostics: dict[str, Any]
 
     def predict(self, features: Features, embed: Embed | None = None) -> Tensor:
-        """(n, C) class probabilities."""
-        return self.head.probabilities(features.embedding.float())
+        """(n, C) probabilities. Without `embed`, from the base view alone. Empty patches never cost a view."""
+        present = features.valid.flatten(1).any(1)
+        vectors = self.viewer.fused(self.viewer.vectors(features), present.nonzero()[:, 0], embed, self.views)
+        probabilities = self.head.probabilities(vectors)
+        rows = (present & (probabilities.amax(1) < self.doubt)).nonzero()[:, 0]
+        if embed and len(rows):
+            probabilities[rows] = self.head.probabilities(self.viewer.fused(vectors, rows, embed, 2)[rows])
+        return probabilities
 
 
+@torch.no_grad()
 def fit_patches(
     features: Features,
     bank: PromptBank,
@@ -40,10 +58,64 @@ def fit_patches(
     embed: Embed | None = None,
 ) -> PatchModel:
     """Fit on the pool. `shots` are examples with their class indices; `known` is near 0 for novel patches."""
-    pool = features.embedding.float()
-    bank, classes = bank.to(pool.device), len(bank.prototypes)
-    examples = pool[:0], pool.new_zeros(0, classes)
-    if shots:
-        examples = shots[0].embedding.float(), torch.eye(classes).to(pool)[shots[1]]
-    weights = pool.new_ones(len(pool)) if known is None else known
-    return PatchModel(fit_paper(pool, weights, examples, bank, active_stages(settings), settings.oats), {})
+    stages, options = active_stages(settings), settings.oats
+    bank = bank.to(features.embedding.device)
+    viewer = Viewer(bank, "self-training" in stages and "appearance" in stages, options.views)
+    all_views = "views" in stages and (settings.method == "paper" or settings.quality == "best")
+    views = options.views.count if all_views else 1
+    base = viewer.vectors(features)
+    pool = viewer.fused(base, torch.arange(len(base), device=base.device), embed, views)
+    weights = pool.new_ones(len(pool)) if known is None else known.to(pool)
+    examples = _examples(shots, viewer, pool)
+    head: FullModel | PaperModel
+    if "self-training" in stages:
+        recalled = _recalled(profile, pool, bank, settings) if viewer.appearance else None
+        head = fit_full(pool, weights, examples, bank, recalled, settings.prior == "uniform", options.self_training)
+    else:
+        head = fit_paper(pool, weights, examples, bank, stages, options)
+    probabilities = head.probabilities(pool)
+    confidence, doubt = probabilities.amax(1), 0.0
+    if "views" in stages and not all_views and settings.quality == "balanced":
+        doubt = min(options.views.doubt, float(confidence.quantile(options.views.budget)))
+    diagnostics = {"stages": list(stages), "views_per_patch": views + float((confidence < doubt).float().mean())}
+    return PatchModel(viewer, head, views, doubt, diagnostics | diagnose(probabilities, features.embedding, bank))
+
+
+@torch.no_grad()
+def learn_patch_group(
+    features: Features,
+    bank: PromptBank,
+    settings: Settings,
+    *,
+    profile: Profile | None = None,
+    shots: tuple[Features, Tensor] | None = None,
+    known: Tensor | None = None,
+    embed: Embed | None = None,
+) -> Group:
+    """The statistics that a profile keeps under `GROUP`. Arguments are those of `fit_patches`."""
+    model = fit_patches(features, bank, settings, profile=profile, shots=shots, known=known, embed=embed)
+    viewer, options = Viewer(model.viewer.bank, True, settings.oats.views), settings.oats.self_training
+    pool, width = viewer.vectors(features), features.embedding.shape[1]
+    examples, labels = _examples(shots, viewer, pool)
+    vectors = torch.cat([pool, examples])
+    space = fit_space(vectors, width, options.appearance_weight, options.dimensions)
+    assignments = torch.cat([model.predict(features, embed), labels])
+    memory = learn_memory(space, space.coordinates(vectors), vectors[:, :width], assignments)
+    return Group(memory.pack(), bank.fingerprints)
+
+
+def _examples(shots: tuple[Features, Tensor] | None, viewer: Viewer, pool: Tensor) -> tuple[Tensor, Tensor]:
+    identity = torch.eye(len(viewer.bank.prototypes), device=pool.device)
+    if shots is None:
+        return pool[:0], identity[:0]
+    return viewer.vectors(shots[0]).to(pool), identity[shots[1].to(pool.device)]
+
+
+def _recalled(profile: Profile | None, pool: Tensor, bank: PromptBank, settings: Settings) -> Recalled | None:
+    if profile is None or GROUP not in profile.groups:
+        return None
+    group = profile.groups[GROUP]
+    memory = Memory.unpack(group.tensors).to(pool.device)
+    if len(memory.space.mean) != pool.shape[1]:
+        raise ProfileError(f"the profile {profile.name} holds other features than this run's; fit it again")
+    return weigh_memory(memory, group.rows(bank.fingerprints), pool, bank, settings.oats.self_training)

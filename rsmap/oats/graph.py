@@ -23,12 +23,13 @@ class Neighbours:
         return embedding_bag(self.index, values.contiguous(), per_sample_weights=self.weights, mode="sum")
 
 
-def nearest(queries: Tensor, pool: Tensor, count: int) -> Neighbours:
-    """The `count` most similar of the pool's unit rows; a member of the pool is its own first neighbour.
+def nearest(queries: Tensor, pool: Tensor, count: int, skip: int = 0) -> Neighbours:
+    """The `count` most similar of the pool's unit rows, after the first `skip`; a member of the pool is its own first.
 
     Weights fall to zero at the first neighbour left out, so rounding that swaps the last two changes nothing.
     """
-    found = [(batch @ pool.T).topk(min(count + 1, len(pool))) for batch in queries.split(BATCH)]
+    first, last = min(skip, len(pool) - 1), min(skip + count + 1, len(pool))
+    found = [(batch @ pool.T).topk(last) for batch in queries.split(BATCH)]
     similarity, index = torch.cat([one.values for one in found]), torch.cat([one.indices for one in found])
-    weights = (similarity - similarity[:, -1:]).clamp_min(0) + TINY
-    return Neighbours(index, normalize(weights, p=1, dim=1))
+    weights = similarity[:, first:] - similarity[:, -1:] + TINY
+    return Neighbours(index[:, first:].contiguous(), normalize(weights, p=1, dim=1))

@@ -10,20 +10,8 @@ from rsmap.oats.ensemble import Ensemble, fit_ensemble
 from rsmap.oats.experts import rerank
 from rsmap.oats.refinement import Refinement, balancing_bias, refine
 from rsmap.oats.support import adapt_prototypes, support_sets
-from rsmap.oats.tensors import Tensors
+from rsmap.oats.tensors import Affine, Tensors
 from rsmap.settings.oats import OatsSettings, Stage
-
-
-@dataclass(frozen=True)
-class Affine(Tensors):
-    """Logits that are linear in the embedding."""
-
-    directions: Tensor
-    bias: Tensor
-
-    def logits(self, embeddings: Tensor) -> Tensor:
-        """(n, D) to (n, C)."""
-        return embeddings @ self.directions.T + self.bias
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ PAPER: tuple[Stage, ...] = (
     "experts",
     "ensemble",
 )
-FULL: tuple[Stage, ...] = ("prompts", "views")
+FULL: tuple[Stage, ...] = ("prompts", "views", "self-training", "appearance")
 
 
 def active_stages(settings: Settings) -> tuple[Stage, ...]:
@@ -33,4 +33,5 @@ def ablation_ladder(settings: Settings) -> list[tuple[str, Settings]]:
         return settings.model_copy(update={"method": method, "oats": oats})
 
     paper = [(f"+ {stage}", rung("paper", PAPER[: count + 1])) for count, stage in enumerate(PAPER)]
-    return [("one prompt", rung("paper", ())), *paper, ("full method", rung("full", None))]
+    bare = ("self-training on embeddings", rung("full", FULL[:-1]))
+    return [("one prompt", rung("paper", ())), *paper, bare, ("full method", rung("full", None))]

@@ -19,6 +19,18 @@ class Tensors:
         return replace(self, **{name: v.to(device) for name, v in values.items() if isinstance(v, Tensor | Tensors)})
 
 
+@dataclass(frozen=True)
+class Affine(Tensors):
+    """Logits that are linear in their input."""
+
+    directions: Tensor
+    bias: Tensor
+
+    def logits(self, vectors: Tensor) -> Tensor:
+        """(n, D) to (n, C)."""
+        return vectors @ self.directions.T + self.bias
+
+
 def entropy(probabilities: Tensor) -> Tensor:
     """In nats, over the last axis."""
     return -torch.xlogy(probabilities, probabilities).sum(-1)

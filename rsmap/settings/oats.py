@@ -8,7 +8,17 @@ from rsmap.settings.section import Section
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Stage = Literal[
-    "prompts", "confusers", "hierarchy", "views", "alignment", "refinement", "support", "experts", "ensemble"
+    "prompts",
+    "confusers",
+    "hierarchy",
+    "views",
+    "alignment",
+    "refinement",
+    "support",
+    "experts",
+    "ensemble",
+    "self-training",
+    "appearance",
 ]
 
 
@@ -40,7 +50,11 @@ class ViewSettings(Section):
     """Adaptive multi-view fusion (eq. 17-20)."""
 
     count: int = Field(4, ge=1, le=8)
-    """M, the views of each patch under the paper's method."""
+    """M, the views of each patch under the paper's method and at best quality."""
+    budget: Share = 0.1
+    """At balanced quality, the largest share of the patches, the least confident, that gets a second view."""
+    doubt: Share = 0.7
+    """At balanced quality, a patch that is this confident gets no second view."""
     confidence_weight: NonNegativeFloat = 1.0
     """alpha_1"""
     margin_weight: NonNegativeFloat = 1.0
@@ -113,6 +127,45 @@ class EnsembleSettings(Section):
     """beta_5"""
 
 
+class Evidence(Section):
+    """How much each source counts towards a patch's logits."""
+
+    anchor: NonNegativeFloat
+    """The text and the profile."""
+    discriminant: NonNegativeFloat
+    """The distance to each class's mean in the pool."""
+    graph: NonNegativeFloat
+    """The classes of the most similar patches."""
+    shares: NonNegativeFloat = 0.0
+    """The log of each class's share of the pool."""
+
+
+class SelfTrainingSettings(Section):
+    """The refinement of the full method."""
+
+    dimensions: PositiveInt = 192
+    appearance_weight: NonNegativeFloat = 1.3
+    """Of the earlier layers together, against 1 for the embedding."""
+    ridge: PositiveFloat = 0.5
+    """Added to the within-class covariance, in units of the mean variance."""
+    neighbours: PositiveInt = 15
+    rounds: PositiveInt = 25
+    half_trust: PositiveFloat = 5.0
+    """The patches a class at which what the pool says counts half."""
+    uniform: Evidence = Evidence(anchor=0.5, discriminant=0.4, graph=0.5)
+    """While assigning the pool under equal shares."""
+    scene: Evidence = Evidence(anchor=0.8, discriminant=0.4, graph=0.7, shares=1.2)
+    """While assigning the pool under its own shares."""
+    final: Evidence = Evidence(anchor=0.5, discriminant=0.11, graph=0.6, shares=0.8)
+    """When scoring. Softer than the others, so that confidence is a probability."""
+    profile_weight: NonNegativeFloat = 0.4
+    """Of the profile's discriminant in the anchor, against 1 for the text."""
+    example_weight: NonNegativeFloat = 0.3
+    """Of the examples' discriminant in the anchor."""
+    example_count: PositiveFloat = 5.0
+    """The pool patches that one example counts for."""
+
+
 class OatsSettings(Section):
     """OATS-RS classification."""
 
@@ -124,3 +177,4 @@ class OatsSettings(Section):
     refinement: RefinementSettings = RefinementSettings()
     support: SupportSettings = SupportSettings()
     ensemble: EnsembleSettings = EnsembleSettings()
+    self_training: SelfTrainingSettings = SelfTrainingSettings()

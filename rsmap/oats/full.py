@@ -1,0 +1,84 @@
+"""The full method: an anchor from text, profile and examples, refined on the pool."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from rsmap.oats.bank import PromptBank
+from rsmap.oats.discriminant import fit_discriminant
+from rsmap.oats.memory import Memory, recall
+from rsmap.oats.selftraining import Members, Refined, self_train
+from rsmap.oats.space import Space, fit_space
+from rsmap.oats.tensors import Affine, Tensors
+from rsmap.settings.oats import SelfTrainingSettings
+
+
+@dataclass(frozen=True)
+class Recalled(Tensors):
+    """A profile's evidence for the classes at hand."""
+
+    space: Space
+    discriminant: Affine
+    weight: float
+
+
+@dataclass(frozen=True)
+class Anchor(Tensors):
+    """What is known of a patch whatever else the pool holds."""
+
+    bank: PromptBank
+    recalled: Recalled | None
+    examples: Affine
+    """Over the pool's coordinates; zero for a class without examples."""
+
+    def logits(self, vectors: Tensor, coordinates: Tensor) -> Tensor:
+        """(n, C)"""
+        logits = self.bank.logits(vectors[:, : self.bank.prototypes.shape[1]]) + self.examples.logits(coordinates)
+        if known := self.recalled:
+            logits = logits + known.weight * known.discriminant.logits(known.space.coordinates(vectors))
+        return logits
+
+
+@dataclass(frozen=True)
+class FullModel(Tensors):
+    """Scores vectors: a patch's unit embedding, followed by its appearance."""
+
+    space: Space
+    anchor: Anchor
+    refined: Refined
+
+    def probabilities(self, vectors: Tensor) -> Tensor:
+        """(n, F) to (n, C)."""
+        x = self.space.coordinates(vectors)
+        return self.refined.probabilities(self.anchor.logits(vectors, x), x, self.space.directions(x))
+
+
+def weigh_memory(
+    memory: Memory, rows: Sequence[int], vectors: Tensor, bank: PromptBank, settings: SelfTrainingSettings
+) -> Recalled:
+    """The profile's evidence."""
+    return Recalled(memory.space, recall(memory, rows, bank, settings), settings.profile_weight)
+
+
+def fit_full(
+    pool: Tensor,
+    weights: Tensor,
+    examples: tuple[Tensor, Tensor],
+    bank: PromptBank,
+    recalled: Recalled | None,
+    uniform: bool,
+    settings: SelfTrainingSettings,
+) -> FullModel:
+    """Fit on the pool's (n, F) vectors. `examples` are (m, F) vectors and (m, C) one-hot labels."""
+    vectors, labels = torch.cat([pool, examples[0]]), examples[1]
+    space = fit_space(vectors, bank.prototypes.shape[1], settings.appearance_weight, settings.dimensions)
+    x = space.coordinates(vectors)
+    taught = fit_discriminant(
+        labels.T @ x[len(pool) :], labels.sum(0), space.variances.diag(), x.new_tensor(len(x)), settings.ridge
+    )
+    anchor = Anchor(bank, recalled, taught.affine(settings.example_weight))
+    weights = torch.cat([weights, weights.new_full((len(labels),), settings.example_count)])
+    members = Members(x, anchor.logits(vectors, x), weights, labels)
+    return FullModel(space, anchor, self_train(members, space, uniform, settings))

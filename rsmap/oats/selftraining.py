@@ -1,0 +1,102 @@
+"""The full method's refinement: anchor, discriminant, graph and class shares, each correcting the others."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from rsmap.oats.discriminant import fit_discriminant
+from rsmap.oats.graph import nearest
+from rsmap.oats.refinement import balancing_bias
+from rsmap.oats.space import Space
+from rsmap.oats.tensors import TINY, Affine, Tensors
+from rsmap.settings.oats import Evidence, SelfTrainingSettings
+
+# Bounds what neighbours, and a small share, can hold against a class: a lone patch of it can still be found.
+GRAPH_FLOOR = 0.02
+SHARE_FLOOR = 0.03
+PATCHES_PER_NEIGHBOUR = 12
+BALANCING_STEPS = 15
+
+
+@dataclass(frozen=True)
+class Members:
+    """The n patches that a fit learns from: the pool first, then any examples."""
+
+    coordinates: Tensor
+    anchor: Tensor
+    """(n, C) logits that the pool has no say in."""
+    weights: Tensor
+    labels: Tensor
+    """(m, C) one-hot classes of the last m patches."""
+
+
+@dataclass(frozen=True)
+class Refined(Tensors):
+    """What self-training learnt, in a form that scores any patch."""
+
+    anchor_weight: float
+    discriminant: Affine
+    """Its bias includes the class shares."""
+    graph_weight: float
+    directions: Tensor
+    assignments: Tensor
+    neighbours: int
+
+    def probabilities(self, anchor: Tensor, coordinates: Tensor, directions: Tensor) -> Tensor:
+        """(n, C), from each patch's anchor logits and its place in the pool's space."""
+        nearby = nearest(directions, self.directions, self.neighbours, skip=1).mean(self.assignments)
+        logits = self.anchor_weight * anchor + self.discriminant.logits(coordinates)
+        return (logits + self.graph_weight * (nearby + GRAPH_FLOOR).log()).softmax(1)
+
+
+def share_bias(assignments: Tensor, weights: Tensor) -> Tensor:
+    """The (C,) log of each class's share of the pool, kept off zero: the M step for the scene prior."""
+    counts = weights @ assignments + 1
+    return ((1 - SHARE_FLOOR) * counts / counts.sum() + SHARE_FLOOR / len(counts)).log()
+
+
+def self_train(members: Members, space: Space, uniform: bool, settings: SelfTrainingSettings) -> Refined:
+    """Assign the pool round by round. The anchor counts in every round, so classes cannot drift from their names."""
+    x, weights = members.coordinates, members.weights
+    (count, classes), pool = members.anchor.shape, slice(len(x) - len(members.labels))
+    total = weights.sum().clamp_min(TINY)
+    # A handful of patches says little about classes, and then the anchor alone decides.
+    trust = float(total**2 / (total**2 + (settings.half_trust * classes) ** 2))
+    moment = (x.T * weights) @ x / total
+    directions = space.directions(x)
+    neighbours = max(1, min(settings.neighbours, count // PATCHES_PER_NEIGHBOUR))
+    graph = nearest(directions, directions, neighbours, skip=1)
+
+    def anchor_weight(evidence: Evidence) -> float:
+        return 1 + trust * (evidence.anchor - 1)
+
+    def assign(logits: Tensor) -> Tensor:
+        return torch.cat([logits[pool].softmax(1), members.labels])
+
+    def bias(logits: Tensor, assignments: Tensor, evidence: Evidence) -> Tensor:
+        if uniform:
+            return trust * balancing_bias(logits[pool], weights[pool], BALANCING_STEPS)
+        return trust * evidence.shares * share_bias(assignments[pool], weights[pool])
+
+    search = settings.uniform if uniform else settings.scene
+    offset = bias(members.anchor, assign(members.anchor), search) if uniform else x.new_zeros(classes)
+    assignments = assign(members.anchor + offset)
+    for evidence in [search] * settings.rounds + [settings.final]:
+        fitted, pull = assignments, assignments * weights[:, None]
+        discriminant = fit_discriminant(pull.T @ x, pull.sum(0), moment, total, settings.ridge)
+        logits = anchor_weight(evidence) * members.anchor + trust * (
+            evidence.discriminant * discriminant.held_out_logits(x, pull)
+            + evidence.graph * (graph.mean(fitted) + GRAPH_FLOOR).log()
+        )
+        offset = bias(logits, fitted, evidence)
+        assignments = assign(logits + offset)
+    final = discriminant.affine(trust * settings.final.discriminant)
+    return Refined(
+        anchor_weight(settings.final),
+        Affine(final.directions, final.bias + offset),
+        trust * settings.final.graph,
+        directions,
+        fitted,
+        neighbours,
+    )
