@@ -39,3 +39,7 @@ class ClusterError(RsmapError):
 
 class EvaluationError(RsmapError):
     """The reference data cannot be read, or cannot be compared with the map."""
+
+
+class MissedError(ExamplesError):
+    """No example lies on this scene; they may lie on others."""

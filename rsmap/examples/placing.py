@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from rsmap.errors import ExamplesError
+from rsmap.errors import ExamplesError, MissedError
 from rsmap.examples.footprint import Footprint
 from rsmap.examples.reading import Examples, classes_of
 from rsmap.scene import PatchGrid, Scene
@@ -70,11 +70,11 @@ def place_examples(examples: Examples, scene: Scene, grid: PatchGrid) -> Placed:
     import shapely
 
     footprint = Footprint(scene.shape, scene.transform, scene.crs)
-    shapes = shapely.intersection(footprint.in_pixels(labels.geometry), shapely.box(0, 0, *scene.shape[::-1]))
+    shapes = shapely.intersection(footprint.in_pixels(labels.geometry), footprint.box)
     inside = ~shapely.is_empty(shapes)
     if not inside.any():
         layer = examples.layers[0]
-        raise ExamplesError(f"no example of {layer.path} lies on {scene.name}: {footprint.why_missed(layer.shapes)}")
+        raise MissedError(f"no example of {layer.path} lies on {scene.name}: {footprint.why_missed(layer.shapes)}")
     index = {name: position for position, name in enumerate(examples.ontology.names)}
     shapes, label = shapes[inside], labels["class"].map(index).to_numpy(np.int64)[inside]
 

@@ -12,7 +12,7 @@ import numpy as np
 from rsmap.errors import ExamplesError
 from rsmap.examples.chips import find_chips
 from rsmap.examples.table import DEGREES
-from rsmap.examples.vectors import LabelledLayer, read_layers
+from rsmap.examples.vectors import LabelledLayer, read_labels
 from rsmap.ontology import Ontology
 from rsmap.ontology.names import spelling
 
@@ -41,11 +41,11 @@ def read_examples(paths: Sequence[str | Path], field: str | None, ontology: Onto
     for path in (Path(given).expanduser() for given in paths):
         if (path / "review.gpkg").is_file():
             for file in filter(Path.is_file, (path / "review.gpkg", path / "novel.gpkg")):
-                layers += read_layers(file, field)
+                layers += read_labels(file, field)
         elif path.is_dir() and path.suffix.lower() != ".gdb":
             folders |= {path / name: files for name, files in find_chips(path).items()}
         else:
-            layers += read_layers(path, field)
+            layers += read_labels(path, field)
     layers = [layer for layer in layers if layer.values]
     if paths and not layers and not folders:
         raise ExamplesError(

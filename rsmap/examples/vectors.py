@@ -33,7 +33,7 @@ class LabelledLayer:
         return f"{self.path}, feature {number} of layer {self.name}" if self.name else f"{self.path}, row {number}"
 
 
-def read_layers(path: Path, field: str | None, option: str = "--examples-field") -> list[LabelledLayer]:
+def read_labels(path: Path, field: str | None, option: str = "--examples-field") -> list[LabelledLayer]:
     """Every layer that has the column of labels. Rows whose label is blank are left out."""
     import pyogrio
 
