@@ -43,3 +43,7 @@ class EvaluationError(RsmapError):
 
 class MissedError(ExamplesError):
     """No example lies on this scene; they may lie on others."""
+
+
+class ArchiveError(RsmapError):
+    """An archive cannot be listed, or the run over it cannot go on."""
