@@ -24,7 +24,7 @@ def is_cloud(name: str) -> bool:
 
 
 def _gist(name: str) -> str:
-    return "".join(words(name))
+    return "".join(word for word in words(name) if word != "area")
 
 
 class NameIndex:

@@ -33,10 +33,9 @@ def load_settings(config: Path | str | None = None, **overrides: Any) -> Setting
 def _shaped(values: Mapping[str, Any], model: type[BaseModel]) -> dict[str, Any]:
     """Bring values as people type them to the shape that their fields declare."""
     shaped = {}
-    for spelling, value in values.items():
-        key = spelling.replace("-", "_")
+    for key, value in values.items():
         if key not in model.model_fields:
-            shaped[spelling] = value
+            shaped[key] = value
             continue
         annotation = model.model_fields[key].annotation
         if value is None:
@@ -44,9 +43,9 @@ def _shaped(values: Mapping[str, Any], model: type[BaseModel]) -> dict[str, Any]
                 shaped[key] = None
         elif isinstance(value, Mapping) and (section := model_in(annotation)):
             shaped[key] = _shaped(value, section)
-        elif get_origin(annotation) is tuple:
+        elif listed := [kind for kind in (annotation, *get_args(annotation)) if get_origin(kind) is tuple]:
             items = [value] if isinstance(value, str | int | float | os.PathLike) else value
-            shaped[key] = [str(item) for item in items] if get_args(annotation)[0] is str else items
+            shaped[key] = [str(item) for item in items] if get_args(listed[0])[0] is str else items
         elif annotation in (str, str | None) and not isinstance(value, Mapping):
             shaped[key] = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
         else:

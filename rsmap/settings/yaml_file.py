@@ -1,5 +1,6 @@
 """YAML files that people type: every value keeps its spelling, and every fault gets its line."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -97,7 +98,8 @@ def _plain(node: yaml.Node, place: Place, lines: dict[Place, int]) -> Any:
     for key_node, value in node.value:
         if not isinstance(key_node, yaml.ScalarNode):
             raise _Fault(problem="a key must be a plain word", problem_mark=key_node.start_mark)
-        key = key_node.value.strip()
+        # Options are spelt max-risk and their keys max_risk; either will do.
+        key = re.sub(r"(?<=[a-z])-(?=[a-z])", "_", key_node.value.strip())
         if key in mapping:
             problem = f"{key!r} was already given on line {lines[*place, key]}; remove one, or start a new entry with -"
             raise _Fault(problem=problem, problem_mark=key_node.start_mark)
