@@ -2,7 +2,7 @@
 
 from rsmap.scene.block import Block, chunk_shape, cloud_cells, read_block
 from rsmap.scene.chips import CHIP_SUFFIXES, read_chip
-from rsmap.scene.find import Found, find_scenes
+from rsmap.scene.find import SceneFiles, group_files
 from rsmap.scene.frame import cell_areas, geometry_areas
 from rsmap.scene.grid import PatchGrid, plan_grid
 from rsmap.scene.opening import open_scene
@@ -12,15 +12,15 @@ from rsmap.scene.scene import Pixels, Scene
 __all__ = [
     "CHIP_SUFFIXES",
     "Block",
-    "Found",
     "PatchGrid",
     "Pixels",
     "Scene",
+    "SceneFiles",
     "cell_areas",
     "chunk_shape",
     "cloud_cells",
-    "find_scenes",
     "geometry_areas",
+    "group_files",
     "open_scene",
     "plan_grid",
     "read_block",

@@ -7,9 +7,9 @@ from PIL import Image
 
 from rsmap.errors import SceneError
 from rsmap.scene.frame import Bytes
+from rsmap.scene.naming import PICTURE_SUFFIXES
 from rsmap.scene.opening import open_scene
 
-PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".webp")
 CHIP_SUFFIXES = (*PICTURE_SUFFIXES, ".tif", ".tiff", ".jp2")
 
 

@@ -1,73 +1,94 @@
-"""The files of a folder, a zip or a tar, behind one face."""
+"""The files of a folder, a zip or a tar, on disk or in a bucket, behind one face."""
 
+import posixpath
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Any
 
 from rsmap.errors import SceneError
-from rsmap.scene.metadata import SENTINEL_METADATA
-from rsmap.scene.remote import MAX_DOCUMENT_BYTES
-
-PACKED_SUFFIXES = (".zip", ".tar")
+from rsmap.scene.gdal import gdal_path
+from rsmap.scene.naming import PRODUCT_FOLDERS
+from rsmap.scene.remote import MAX_DOCUMENT_BYTES, file_system
 
 
 @dataclass(frozen=True)
 class Container:
-    path: Path
+    location: str
+    packing: str | None
+    """zip, tar, or None for a folder."""
     names: tuple[str, ...]
 
     def address(self, name: str) -> str:
-        """What GDAL opens."""
-        if self.path.is_dir():
-            return str(self.path / name)
-        return f"/vsi{self.path.suffix.lower()[1:]}/{{{self.path}}}/{name}"
+        if self.packing:
+            return f"/vsi{self.packing}/{{{gdal_path(self.location)}}}/{name.removeprefix('./')}"
+        return posixpath.join(self.location, name)
 
     def read(self, name: str) -> bytes:
-        with _unpacking(self.path):
-            if self.path.is_dir():
-                return (self.path / name).read_bytes()
-            if self.path.suffix.lower() == ".zip":
-                with zipfile.ZipFile(self.path) as packed, packed.open(name) as stream:
-                    return stream.read(MAX_DOCUMENT_BYTES)
-            with tarfile.open(self.path) as tar:
-                member = next(member for member in tar if member.name.removeprefix("./") == name)
-                content = tar.extractfile(member)
-                return content.read(MAX_DOCUMENT_BYTES) if content else b""
+        if not self.packing:
+            return read_document(self.address(name))
+        with _reading(self.location) as system, system.open(self.location, "rb") as file:
+            if self.packing == "tar":
+                member = tarfile.TarFile(fileobj=file).extractfile(name)
+                return member.read(MAX_DOCUMENT_BYTES) if member else b""
+            with zipfile.ZipFile(file).open(name) as stream:
+                return stream.read(MAX_DOCUMENT_BYTES)
 
 
-def open_container(path: Path) -> Container:
-    """A plain folder's own files, or all files of a product that has subfolders."""
-    with _unpacking(path):
-        if path.is_dir():
-            files = path.rglob("*") if is_nested_product(path) else path.iterdir()
-            names = [file.relative_to(path).as_posix() for file in files if not file.is_dir()]
-        elif path.suffix.lower() == ".zip":
-            with zipfile.ZipFile(path) as packed:
-                names = packed.namelist()
-        else:
-            with tarfile.open(path) as tar:
-                names = [name.removeprefix("./") for name in tar.getnames()]
+def open_folder(location: str) -> Container:
+    """A folder's own files; of a Sentinel-2 product, those in its subfolders too."""
+    with _reading(location) as system:
+        paths = system.ls(location, detail=False)
+        names = [posixpath.basename(path.rstrip("/")) for path in paths]
+        if {*PRODUCT_FOLDERS} & {*names}:
+            start = len(posixpath.dirname(paths[0].rstrip("/"))) + 1
+            names = [path[start:] for path in system.find(location)]
+    return _container(location, None, names)
+
+
+def open_packed(location: str) -> Container:
+    packing = location.lower().rpartition(".")[2]
+    with _reading(location) as system, system.open(location, "rb") as stream:
+        names = zipfile.ZipFile(stream).namelist() if packing == "zip" else tarfile.TarFile(fileobj=stream).getnames()
+    return _container(location, packing, names)
+
+
+def read_document(location: str) -> bytes:
+    with _reading(location) as system, system.open(location, "rb") as file:
+        content: bytes = file.read(MAX_DOCUMENT_BYTES)
+    return content
+
+
+def object_version(location: str) -> str:
+    """What tells the versions of a file in a bucket apart."""
+    with _reading(location) as system:
+        return str(system.info(location)["ETag"])
+
+
+def is_folder(location: str) -> bool:
+    with _reading(location) as system:
+        return bool(system.isdir(location))
+
+
+def _container(location: str, packing: str | None, names: list[str]) -> Container:
     # Sentinel-2's quality folder holds previews and detector masks that are named after the bands.
-    return Container(path, tuple(sorted(name for name in names if "QI_DATA/" not in name)))
-
-
-def is_nested_product(folder: Path) -> bool:
-    """Whether this is a Sentinel-2 product, or a part of one that keeps its bands in subfolders."""
-    names = [entry.name for entry in folder.iterdir()]
-    has_parts = {"GRANULE", "IMG_DATA", "R10m"} & {*names}
-    return folder.suffix.upper() == ".SAFE" or bool(has_parts) or any(map(SENTINEL_METADATA.match, names))
+    kept = (name for name in names if "QI_DATA/" not in name and not posixpath.basename(name).startswith("."))
+    return Container(location, packing, tuple(sorted(kept)))
 
 
 @contextmanager
-def _unpacking(path: Path) -> Iterator[None]:
+def _reading(location: str) -> Iterator[Any]:
+    system = file_system(location)
+    if system is None:
+        raise SceneError(f"{location} can only be listed with s3fs; install rsmap[s3], or name a single raster")
     try:
-        yield
+        yield system
     except (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError) as error:
-        reason = str(error).splitlines()[0].rstrip(":")
-        raise SceneError(f"{path} is damaged or cut short ({reason}); fetch it again") from None
-    except OSError as error:
-        raise SceneError(f"{path} cannot be read ({error.strerror}); check the path and its permissions") from None
+        raise SceneError(f"{location} is damaged or cut short ({error}); fetch it again") from None
+    except FileNotFoundError:
+        raise SceneError(f"{location} does not exist; check the path") from None
+    except Exception as error:  # Each store has its own classes.
+        raise SceneError(f"{location} cannot be read ({error}); check the path and its access rights") from None

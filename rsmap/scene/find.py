@@ -1,91 +1,62 @@
-"""Which files of a folder tree are scenes, and which belong together."""
+"""Which files of a folder tree are scenes, and which belong together. Only names are looked at."""
 
-import os
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from pathlib import Path
+import posixpath
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
-from rsmap.errors import SceneError
-from rsmap.scene.container import PACKED_SUFFIXES, Container, is_nested_product, open_container
-from rsmap.scene.metadata import MTL_SUFFIX
-from rsmap.scene.naming import is_raster_name
-from rsmap.scene.remote import MAX_DOCUMENT_BYTES, is_remote
-from rsmap.scene.sources import products_in
-from rsmap.scene.stac import read_item
+from rsmap.scene.naming import MTL_SUFFIX, PACKED_SUFFIXES, band_groups, nested_product
 
-WORLD_FILES = {".jpg": ".jgw", ".jpeg": ".jgw", ".png": ".pgw"}
+WORLD_FILES = {".jpg": ".jgw", ".jpeg": ".jgw", ".png": ".pgw", ".jp2": ".j2w"}
 
 
-@dataclass(frozen=True)
-class Found:
-    source: Path
-    """What `open_scene` takes."""
+class SceneFiles(NamedTuple):
+    source: str
+    """Joined to the root, what `open_scene` takes: a file, a folder, or the common part of band files' names."""
     name: str
-    """Its path within the tree, less its suffix."""
-    files: tuple[Path, ...]
-    """Those that a change of the scene would touch."""
+    """The source less its suffix. Both are `.` for the root itself."""
+    files: tuple[str, ...]
+    """Those that decide how the scene is read."""
 
 
-def find_scenes(root: Path, skip: Callable[[Path], bool] | None = None) -> list[Found]:
-    """Every scene under `root`. Hidden files, result folders and what `skip` accepts are left out."""
-    found = list(_walk(root, root, skip or (lambda _: False), frozenset()))
-    assets = {file for one in found if one.source.suffix.lower() == ".json" for file in one.files[1:]}
-    alone = [one for one in found if one.source.suffix.lower() == ".json" or assets.isdisjoint(one.files)]
-    return sorted(alone, key=lambda one: (one.name, one.source))
+def group_files(names: Iterable[str]) -> list[SceneFiles]:
+    """The scenes among files, given as relative POSIX paths. Hidden files and result folders are left out."""
+    folders: dict[str, set[str]] = defaultdict(set)
+    nested: dict[str, list[str]] = defaultdict(list)
+    for name in names:
+        if name.startswith(".") or "/." in name or "__MACOSX/" in name:
+            continue
+        if product := nested_product(name):
+            nested[product].append(name)
+        else:
+            folder, _, file = name.rpartition("/")
+            folders[folder].add(file)
+    for product, files in nested.items():
+        folder = "" if product == "." else product
+        files += [posixpath.join(folder, file) for file in folders.pop(folder, ())]
+    found = [
+        SceneFiles(product, product.removesuffix(".SAFE"), tuple(sorted(files))) for product, files in nested.items()
+    ]
+    for folder, present in folders.items():
+        if not {"run.json", "class.tif"} <= present:
+            found += _in_folder(folder, present)
+    return sorted(found, key=lambda one: (one.name, one.source))
 
 
-def _walk(root: Path, folder: Path, skip: Callable[[Path], bool], above: frozenset[Path]) -> Iterator[Found]:
-    def name(path: Path) -> str:
-        return path.relative_to(root).as_posix() if path != root else root.resolve().name
+def _in_folder(folder: str, present: set[str]) -> Iterator[SceneFiles]:
+    def inside(*files: str) -> tuple[str, ...]:
+        return tuple(posixpath.join(folder, file) for file in files if file in present)
 
-    if folder.resolve() in above or (folder / ".rsmap").exists() or _is_result(folder):
-        return
-    try:
-        entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith(".") and not skip(entry))
-    except OSError:
-        # Listed as a scene, so that it fails by name instead of going missing.
-        yield Found(folder, name(folder), ())
-        return
-    if is_nested_product(folder):
-        inside = tuple(folder / file for file in open_container(folder).names)
-        yield Found(folder, name(folder).removesuffix(".SAFE"), inside)
-        return
-
-    files = [entry for entry in entries if not entry.is_dir()]
-    groups, alone = products_in(Container(folder, tuple(file.name for file in files)))
+    groups, alone = band_groups(present)
     for group in groups:
-        is_whole_folder = not group.prefix or (len(groups) == 1 and not alone and folder != root)
-        source = folder if is_whole_folder else folder / group.prefix
-        metadata = [file for file in files if file.name.lower() == group.prefix.lower() + MTL_SUFFIX]
-        yield Found(source, name(source), (*(folder / file for file in group.files), *metadata))
-    singles, present = {*alone}, {*files}
-    for file in files:
-        if own := _own_files(file, file.name in singles, present):
-            yield Found(file, name(file.with_suffix("")), own)
-    for entry in entries:
-        if entry.is_dir():
-            yield from _walk(root, entry, skip, above | {folder.resolve()})
-
-
-def _is_result(folder: Path) -> bool:
-    return (folder / "run.json").exists() and (folder / "class.tif").exists()
-
-
-def _own_files(file: Path, is_raster: bool, present: set[Path]) -> tuple[Path, ...]:
-    """The file and its side-cars, or nothing if it is no scene."""
-    suffix = file.suffix.lower()
-    worlds = [file.with_suffix(ending) for ending in (WORLD_FILES.get(suffix, ".tfw"), ".wld")]
-    world = [one for one in worlds if one in present]
-    # A picture with no world file is a thumbnail.
-    if is_raster or (suffix in WORLD_FILES and world):
-        return (file, *world, *({file.with_name(f"{file.name}.msk")} & present))
-    try:
-        if suffix in PACKED_SUFFIXES and any(map(is_raster_name, open_container(file).names)):
-            return (file,)
-        if suffix == ".json" and file.stat().st_size < MAX_DOCUMENT_BYTES:
-            local = [asset.address for asset in read_item(str(file)).assets if not is_remote(asset.address)]
-            return (file, *(Path(os.path.normpath(address)) for address in local))
-    except (SceneError, OSError):
-        # Any JSON may lie about, but a broken zip is a delivery that someone should hear of.
-        return (file,) if suffix in PACKED_SUFFIXES else ()
-    return ()
+        is_whole_folder = not group.prefix or (folder and len(groups) == 1 and not alone)
+        source = (folder or ".") if is_whole_folder else posixpath.join(folder, group.prefix)
+        yield SceneFiles(source, source, inside(*group.files, group.prefix + MTL_SUFFIX))
+    rasters = {*alone}
+    for file in present:
+        stem, suffix = posixpath.splitext(file)
+        world = inside(stem + WORLD_FILES.get(suffix.lower(), ".tfw"), f"{stem}.wld", f"{file}w")
+        # A picture with no world file is a thumbnail.
+        if file in rasters or suffix.lower() in PACKED_SUFFIXES or (suffix.lower() in WORLD_FILES and world):
+            files = (*inside(file), *world, *inside(f"{file}.msk", f"{stem}.prj"))
+            yield SceneFiles(files[0], posixpath.join(folder, stem), files)

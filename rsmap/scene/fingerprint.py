@@ -7,8 +7,9 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from rsmap.errors import SceneError
+from rsmap.scene.container import object_version
 from rsmap.scene.raster import Raster
-from rsmap.scene.remote import fetch, is_local, redact
+from rsmap.scene.remote import fetch, file_system, is_bucket, is_local, redact
 
 HASH_WHOLE_BYTES = 64 << 20
 HEADER_BYTES = 1 << 14
@@ -55,6 +56,8 @@ def _version(file: str, is_small: bool) -> str:
     if re.match(r"(/vsicurl/)?https?://", file, re.IGNORECASE):
         header, version = fetch(file.removeprefix("/vsicurl/"), HEADER_BYTES)
         return version + hashlib.sha256(header).hexdigest()
+    if is_bucket(url := file.replace("/vsis3/", "s3://", 1)) and file_system(url):
+        return object_version(url)
     if not is_local(file):
         return redact(file)
     status = Path(file).stat()

@@ -15,6 +15,7 @@ from rasterio.env import get_gdal_config, set_gdal_config
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
 from rsmap.errors import SceneError
+from rsmap.scene.naming import PICTURE_SUFFIXES
 from rsmap.scene.remote import TIMEOUT_SECONDS, file_name, is_remote, redact
 
 MAX_CACHE_BYTES = 512 << 20
@@ -40,8 +41,8 @@ def calling_gdal(
 ) -> Iterator[None]:
     """Set GDAL up for this path, where the user has not, and turn its failures into a SceneError."""
     _configure()
-    options = LOCAL_OPTIONS | (REMOTE_OPTIONS if is_remote(path) else {})
-    if is_remote(path) and file_name(path).lower().endswith((".jpg", ".jpeg", ".png")):
+    options = LOCAL_OPTIONS | _endpoint_options() | (REMOTE_OPTIONS if is_remote(path) else {})
+    if is_remote(path) and file_name(path).lower().endswith(PICTURE_SUFFIXES):
         options["GDAL_DISABLE_READDIR_ON_OPEN"] = "TRUE"  # This still asks for the world file.
     try:
         with rasterio.Env(**{key: value for key, value in options.items() if key not in os.environ}):
@@ -56,14 +57,26 @@ def calling_gdal(
 
 
 def open_dataset(path: str, **options: int) -> Any:
-    if is_remote(path):
-        if query := urlsplit(path).query:
-            _queries.add(query)
-        # GDAL's own form leaves the URL as it is, and finds S3 credentials in the usual places without boto3.
-        scheme, _, rest = path.partition("://")
-        if not path.startswith("/"):
-            path = f"/vsicurl/{path}" if scheme.lower().startswith("http") else f"/vsi{scheme.lower()}/{rest}"
-    return rasterio.open(path, **options)
+    if is_remote(path) and (query := urlsplit(path).query):
+        _queries.add(query)
+    return rasterio.open(gdal_path(path), **options)
+
+
+def gdal_path(path: str) -> str:
+    """GDAL's own form leaves a URL as it is, and finds S3 credentials in the usual places without boto3."""
+    if path.startswith("/") or not is_remote(path):
+        return path
+    scheme, _, rest = path.partition("://")
+    return f"/vsicurl/{path}" if scheme.startswith("http") else f"/vsi{scheme}/{rest}"
+
+
+def _endpoint_options() -> dict[str, str]:
+    """The S3 service that AWS's own tools would use. GDAL has other names for it."""
+    endpoint = urlsplit(os.environ.get("AWS_ENDPOINT_URL_S3") or os.environ.get("AWS_ENDPOINT_URL", ""))
+    if not endpoint.netloc:
+        return {}
+    is_secure = "YES" if endpoint.scheme == "https" else "NO"
+    return {"AWS_S3_ENDPOINT": endpoint.netloc, "AWS_HTTPS": is_secure, "AWS_VIRTUAL_HOSTING": "FALSE"}
 
 
 def _without_secrets(text: str) -> str:

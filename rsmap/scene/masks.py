@@ -17,8 +17,8 @@ from rsmap.scene.raster import Raster
 from rsmap.scene.sensors import band_key
 
 SCL_MISSING = (0, 1)
-SCL_CLOUD = (3, 8, 9)
-"""Cloud shadow, and cloud of medium and high probability. The ground shows through thin cirrus."""
+SCL_CLOUD = (3, 8, 9, 10)
+"""Cloud shadow, cloud of medium and high probability, and cirrus, which is often as white."""
 QA_MISSING = 0b1
 QA_CLOUD = 0b11010
 """Dilated cloud, cloud and cloud shadow."""

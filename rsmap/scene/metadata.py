@@ -12,7 +12,6 @@ from rsmap.scene.sensors import SENSORS, Scaling, band_key, sensor_in
 
 SENTINEL_METADATA = re.compile(r"MTD_MSIL(1C|2A)\.xml$", re.IGNORECASE)
 SENTINEL_BAND_IDS = ("b1", "b2", "b3", "b4", "b5", "b6", "b7", "b8", "b8a", "b9", "b10", "b11", "b12")
-MTL_SUFFIX = "_mtl.txt"
 
 
 def with_sentinel_metadata(product: Product, name: str, content: bytes) -> Product:

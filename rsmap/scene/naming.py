@@ -10,6 +10,11 @@ from pathlib import PurePosixPath
 from rsmap.scene.sensors import COLOURS, MASKS, TRUE_COLOUR, band_key
 
 RASTER_SUFFIXES = (".tif", ".tiff", ".jp2", ".vrt", ".img")
+PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".webp")
+PACKED_SUFFIXES = (".zip", ".tar")
+MTL_SUFFIX = "_MTL.txt"
+PRODUCT_FOLDERS = ("GRANULE", "IMG_DATA", "R10m", "R20m", "R60m")
+"""Where a Sentinel-2 product, or a part of one, keeps its bands."""
 BAND_IN_NAME = re.compile(
     r"(?:^|[_.\- ])((?:(?:sr|st|toa)_)?(?:b|band[_ ]?)\d\d?a?(?:_vcid_\d)?|red|green|blue|nir\d*|rededge\d?|swir\d*|pan"
     r"|coastal|scl|tci|visual|aot|wvp|pvi|bqa|[sv][az]a|fmask|(?:sr_)?qa_[a-z]+|sr_(?:cloud_qa|atmos_opacity)"
@@ -35,19 +40,35 @@ class Group:
 
 
 def is_raster_name(name: str) -> bool:
-    file = PurePosixPath(name)
-    return file.suffix.lower() in RASTER_SUFFIXES and not file.name.startswith(".")
+    return name.lower().endswith(RASTER_SUFFIXES)
 
 
-def group_files(names: Iterable[str]) -> tuple[list[Group], list[str]]:
+def nested_product(path: str) -> str | None:
+    """The folder of the Sentinel-2 product that a file lies in, if it does."""
+    parts = path.split("/")[:-1]
+    for depth, part in enumerate(parts):
+        if part.endswith(".SAFE") or part in PRODUCT_FOLDERS:
+            return "/".join(parts[: depth + part.endswith(".SAFE")]) or "."
+    return None
+
+
+def band_in(name: str) -> str | None:
+    """The key of the band that a file is named after."""
+    match = _find_band(PurePosixPath(name).stem)
+    return band_key(match[1]) if match else None
+
+
+def band_groups(names: Iterable[str]) -> tuple[list[Group], list[str]]:
     """The products among these files, and the rasters that stand alone. A lone mask is neither."""
+    stems = {name: name.rpartition("/")[2].rpartition(".")[0] for name in sorted(filter(is_raster_name, names))}
+    known = {stem.lower() for stem in stems.values()}
     by_prefix: dict[str, list[tuple[int, str, str]]] = defaultdict(list)
     alone = []
-    for name in sorted(filter(is_raster_name, names)):
-        stem = PurePosixPath(name).stem
-        if matches := list(BAND_IN_NAME.finditer(stem)):
-            # In Red_River_B04 and B04_red_river alike, the number is the band.
-            match = max(reversed(matches), key=lambda found: found[1].lower() not in COLOURS)
+    for name, stem in stems.items():
+        match = _find_band(stem)
+        # Beside tile_A2 or tile_C2, tile_B2 is a square of a map grid.
+        squares = {re.sub(r"b(\d+)$", rf"{row}\1", stem.lower()) for row in "ac"} - {stem.lower()}
+        if match and known.isdisjoint(squares):
             prefix = (stem[: match.start()] + stem[match.end() :]).strip("_.- ")
             by_prefix[prefix].append((int(match[2] or 0), band_key(match[1]), name))
         else:
@@ -61,6 +82,12 @@ def group_files(names: Iterable[str]) -> tuple[list[Group], list[str]]:
         else:
             alone += [name for _, key, name in members if key not in MASKS]
     return groups, sorted(alone)
+
+
+def _find_band(stem: str) -> re.Match[str] | None:
+    """The last band in a name; but in B04_red_river and san_juan_pan_B04 alike, the number."""
+    matches = list(BAND_IN_NAME.finditer(stem))
+    return max(reversed(matches), key=lambda match: match[1][-1].isdigit()) if matches else None
 
 
 def surface_in(text: str) -> bool | None:

@@ -16,7 +16,7 @@ from rsmap.scene.masks import Mask, open_aoi, open_mask
 from rsmap.scene.product import Product
 from rsmap.scene.radiometry import choose_radiometry
 from rsmap.scene.raster import open_raster
-from rsmap.scene.remote import is_remote, redact
+from rsmap.scene.remote import is_local, redact
 from rsmap.scene.scene import Scene
 from rsmap.scene.sensors import MASKS, band_key
 from rsmap.scene.sources import open_product
@@ -35,7 +35,7 @@ def open_scene(source: "str | Path | xarray.DataArray", settings: ReadSettings |
     """Open a file, a product's folder or zip, a STAC item, a URL or an array."""
     settings = settings or ReadSettings()
     if isinstance(source, str | Path):
-        address = str(source) if is_remote(str(source)) else str(Path(source).expanduser().absolute())
+        address = _address(str(source))
         product = open_product(address, settings.bands)
     else:
         from rsmap.scene.arrays import array_product
@@ -115,6 +115,14 @@ def open_scene(source: "str | Path | xarray.DataArray", settings: ReadSettings |
     )
 
 
+def _address(given: str) -> str:
+    """A URL as it is; a path made absolute, since a worker may have another working folder."""
+    if not is_local(given):
+        return given
+    path = Path(given).expanduser().absolute()
+    return (path.resolve() if path.name == ".." else path).as_posix()
+
+
 def _check_frame(frame: Frame, label: str) -> None:
     if max(frame.shape) > MAX_SIDE:
         raise SceneError(f"{label} is {max(frame.shape):,} pixels long, over the limit of {MAX_SIDE:,}; cut it up")
@@ -128,9 +136,7 @@ def _choose_mask(product: Product, settings: ReadSettings, frame: Frame) -> Mask
     if settings.mask:
         if settings.mask.lower() == "none":
             return None
-        return open_mask(
-            open_raster(settings.mask if is_remote(settings.mask) else str(Path(settings.mask).absolute())), frame
-        )
+        return open_mask(open_raster(_address(settings.mask)), frame)
     for band in product.bands:
         if band_key(band.name) in MASKS:
             return open_mask(band.raster, frame, band.index, band.name)

@@ -1,7 +1,10 @@
 """URLs: keeping their secrets out of messages, and asking a server about a file."""
 
+import os
 import re
+from importlib.util import find_spec
 from pathlib import PurePosixPath
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from rsmap.errors import SceneError
@@ -11,7 +14,11 @@ MAX_DOCUMENT_BYTES = 16 << 20
 
 
 def is_remote(path: str) -> bool:
-    return bool(re.match(r"(https?|s3|gs|az)://|/vsi(curl|s3|gs|az)", path, re.IGNORECASE))
+    return bool(re.match(r"(https?|s3|gs)://|(/vsi(zip|tar)/\{?)?/vsi(curl|s3|gs)", path))
+
+
+def is_bucket(path: str) -> bool:
+    return path.startswith("s3://")
 
 
 def is_local(path: str) -> bool:
@@ -29,6 +36,16 @@ def file_name(path: str) -> str:
     """The last part of a path or URL, fit to be shown."""
     plain = unquote(urlsplit(redact(path)).path) if is_remote(path) else path.replace("\\", "/")
     return PurePosixPath(plain).name
+
+
+def file_system(path: str) -> Any:
+    """fsspec's view of a local path or a bucket. None for a bucket if s3fs is not installed."""
+    import fsspec
+
+    if not is_bucket(path):
+        return fsspec.filesystem("file")
+    is_public = os.environ.get("AWS_NO_SIGN_REQUEST", "").upper() in ("YES", "TRUE", "ON", "1")
+    return fsspec.filesystem("s3", anon=is_public, use_listings_cache=False) if find_spec("s3fs") else None
 
 
 def fetch(url: str, limit: int = MAX_DOCUMENT_BYTES) -> tuple[bytes, str]:

@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import urljoin, urlsplit
 
 from rsmap.errors import SceneError
+from rsmap.scene.container import read_document
 from rsmap.scene.naming import date_in, is_raster_name
 from rsmap.scene.product import Band, Product, bands_of, open_band_files
 from rsmap.scene.raster import open_raster
@@ -30,8 +31,8 @@ class Item:
     time: str
 
 
-def read_item(address: str) -> Item:
-    content = fetch(address)[0] if is_remote(address) else Path(address).read_bytes()
+def _read_item(address: str) -> Item:
+    content = fetch(address)[0] if address.startswith("http") else read_document(address)
     try:
         item = json.loads(content)
         properties = item["properties"]
@@ -46,7 +47,7 @@ def read_item(address: str) -> Item:
 
 
 def open_item(address: str, wanted: str | None) -> Product:
-    item, label = read_item(address), file_name(address)
+    item, label = _read_item(address), file_name(address)
     # The first asset of a name wins: catalogs list copies in other formats after it.
     singles = {band_key(asset.names[0]): asset for asset in reversed(item.assets) if len(asset.names) == 1}
     stacks = [asset for asset in item.assets if len(asset.names) > 1]
@@ -84,8 +85,12 @@ def _asset(item_address: str, key: str, asset: dict[str, Any]) -> Asset:
 
 
 def _resolve(item_address: str, href: str) -> str:
-    if is_remote(item_address) or is_remote(href):
-        return urljoin(item_address, href)
+    if is_remote(href):
+        return href
+    if is_remote(item_address):
+        # As a web address, since `urljoin` does not know s3. A remote item cannot name a file on this machine.
+        scheme, _, rest = item_address.partition("://")
+        return scheme + urljoin(f"http://{rest}", href.removeprefix("file://")).removeprefix("http")
     if href.startswith("file:"):
         from urllib.request import url2pathname
 
