@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rsmap.ontology import Ontology
+from rsmap.outputs.colours import CLOUD_COLOUR
 from rsmap.outputs.layers import NODATA, Layers, cell_pixels
 from rsmap.scene import Scene, cell_areas
 
@@ -47,7 +48,7 @@ class Areas:
 
     def legend(self) -> list[dict[str, Any]]:
         """What covers any ground, largest first."""
-        cloud = {"code": None, "name": CLOUD_ROW, "colour": "#ffffff"} | self._entry(self.table[-1])
+        cloud = {"code": None, "name": CLOUD_ROW, "colour": CLOUD_COLOUR} | self._entry(self.table[-1])
         return sorted((one for one in [*self.classes(), cloud] if one["share"]), key=lambda one: -one["share"])
 
     def write(self, path: Path) -> None:

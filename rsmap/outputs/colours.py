@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from rsmap.outputs.layers import ACCEPTED, NOVEL, UNSURE
 
 NOVEL_COLOUR = "#ff00c8"
+CLOUD_COLOUR = "#ffffff"
 ABSTAIN = {  # value: label, colour, opacity out of 255
     ACCEPTED: ("accepted", "#ffffff", 0),
     UNSURE: ("unsure", "#202020", 110),

@@ -47,9 +47,8 @@ def typical_windows(result: MapResult, codes: Sequence[int]) -> dict[int, list[W
 
 
 def _window(result: MapResult, row: float, col: float, patches: float) -> Window:
-    """A square of ground, `patches` patches wide, moved or shrunk to lie inside the scene."""
+    """A square of ground, `patches` patches wide, moved or cropped to lie inside the scene."""
     rows, cols = result.scene.shape
-    patches = min(patches, rows / result.patch[0], cols / result.patch[1])
-    height, width = (max(1, round(side * patches)) for side in result.patch)
+    height, width = min(rows, round(result.patch[0] * patches)), min(cols, round(result.patch[1] * patches))
     top, left = np.clip((row - height / 2, col - width / 2), 0, (rows - height, cols - width)).astype(int).tolist()
     return Window(left, top, width, height)

@@ -32,9 +32,9 @@ def preview_png(viewer: Viewer, areas: Areas) -> bytes:
 
 def _draw(viewer: Viewer, areas: Areas) -> Image.Image:
     result = viewer.result
-    width, height = viewer.fitted(PANEL, PANEL)
+    width, height = viewer.fitted(viewer.whole, PANEL, PANEL)
     stacked = width > 2 * height
-    size = width, height = viewer.fitted(2 * PANEL, PANEL / 1.5) if stacked else (width, height)
+    size = width, height = viewer.fitted(viewer.whole, 2 * PANEL, PANEL / 1.5) if stacked else (width, height)
     imagery = viewer.outline(viewer.imagery(viewer.whole, size), viewer.whole)
     _number_regions(imagery, result)
     _scale_bar(imagery, result)
@@ -47,7 +47,7 @@ def _draw(viewer: Viewer, areas: Areas) -> Image.Image:
         "RGB", (left + LEGEND + MARGIN, max(second[1] + height, HEADER + legend.height) + MARGIN), "white"
     )
     canvas.paste(imagery, (MARGIN, HEADER))
-    canvas.paste(viewer.outline(mapped, viewer.whole), second)
+    canvas.paste(viewer.outline(mapped, viewer.whole, hatched=True), second)
     canvas.paste(legend, (left, HEADER))
     draw, room = ImageDraw.Draw(canvas), canvas.width - 2 * MARGIN
     draw.text((MARGIN, 16), _shortened(result.scene.name, 22, room), INK, _font(22))

@@ -23,6 +23,7 @@ RASTERS = {
     "ood": "Novelty",
     "top3": "Shortlist",
 }
+THREADED_CELLS = 1 << 20
 
 
 def code_dtype(ontology: Ontology) -> str:
@@ -33,6 +34,8 @@ def encode_raster(name: str, layers: Layers, ontology: Ontology) -> bytes:
     """One of RASTERS. It is built in memory because GDAL may only log a failed write to a full disk."""
     values = layers.classes if name == "class" else getattr(layers, name)
     options: dict[str, Any] = {"compress": "deflate", "level": 1, "overview_resampling": "nearest"}
+    if values.size > THREADED_CELLS:
+        options["num_threads"] = "all_cpus"
     if name in ("confidence", "ood"):
         options |= {"dtype": "float32", "nodata": np.nan, "predictor": "yes", "overview_resampling": "average"}
     elif name == "abstain":

@@ -11,28 +11,30 @@ from rsmap.outputs.areas import STATES, Areas
 from rsmap.outputs.colours import ABSTAIN, NOVEL_COLOUR, RAMPS
 from rsmap.outputs.gallery import region_window, typical_windows
 from rsmap.outputs.markup import render
+from rsmap.outputs.rasters import RASTERS
 from rsmap.outputs.view import Viewer
 from rsmap.outputs.wording import area_text, scene_facts, share_text
 
-MAP_SIDE, REGION_SIDE, PATCH_SIDE = 1400, 240, 112
+MAP_SIDE, REGION_SIDE, PATCH_SIDE = 1400, 280, 96
 SHOWN_REGIONS, SHOWN_CLASSES = 12, 16
-OVERLAYS = {"class": "Land cover", "confidence": "Confidence", "ood": "Novelty", "abstain": "Abstention"}
+OVERLAYS = ("class", "confidence", "ood", "abstain")
 NOT_DETAILS = ("format_version", "classes", "summary", "key", "scene")
 
 
 def report_html(viewer: Viewer, areas: Areas, run: Mapping[str, Any]) -> str:
     result, legend = viewer.result, areas.legend()
     side = min(MAP_SIDE, max(*result.scene.shape, 256))
-    size = viewer.fitted(side, side)
+    size = viewer.fitted(viewer.whole, side, side)
     codes = [one["code"] for one in legend[:SHOWN_CLASSES] if one["code"]]
     typical = {
-        code: [_address(viewer.imagery(window, (PATCH_SIDE, PATCH_SIDE))) for window in windows]
+        code: [_address(viewer.imagery(window, viewer.fitted(window, PATCH_SIDE, PATCH_SIDE))) for window in windows]
         for code, windows in typical_windows(result, codes).items()
     }
     regions = []
     for region in result.regions[:SHOWN_REGIONS]:
         window = region_window(result, region)
-        regions.append((region, _address(viewer.outline(viewer.imagery(window, (REGION_SIDE,) * 2), window))))
+        picture = viewer.imagery(window, viewer.fitted(window, REGION_SIDE, REGION_SIDE))
+        regions.append((region, _address(viewer.outline(picture, window))))
     spread = areas.by_confidence[:, : STATES.index("unobserved")]
     return render(
         "report.html",
@@ -40,7 +42,7 @@ def report_html(viewer: Viewer, areas: Areas, run: Mapping[str, Any]) -> str:
         facts=scene_facts(result),
         size=size,
         imagery=_address(viewer.imagery(viewer.whole, size)),
-        overlays={name: (title, _address(viewer.layer(name, size))) for name, title in OVERLAYS.items()},
+        overlays={name: (RASTERS[name], _address(viewer.layer(name, size))) for name in OVERLAYS},
         outlines=_address(viewer.outline(Image.new("RGBA", size), viewer.whole)) if regions else None,
         legend=legend,
         summary=run["summary"],

@@ -5,9 +5,11 @@ from collections.abc import Mapping
 from datetime import UTC
 from typing import Any
 
+import numpy as np
 import shapely
-from rasterio.warp import transform_geom
-from shapely.geometry import mapping, shape
+from pyproj import Transformer
+from shapely.affinity import translate
+from shapely.geometry import mapping
 
 from rsmap.outputs.colours import ABSTAIN
 from rsmap.outputs.layers import NODATA
@@ -51,7 +53,7 @@ def stac_item(result: MapResult, run: Mapping[str, Any]) -> dict[str, Any]:
         "type": "Feature",
         "stac_version": "1.1.0",
         "stac_extensions": [f"https://stac-extensions.github.io/{name}/schema.json" for name in EXTENSIONS],
-        "id": scene.name,
+        "id": scene.name.replace("/", "__"),  # in an archive, the name is a path
         **_footprint(scene),
         "properties": properties,
         "links": [],
@@ -60,14 +62,22 @@ def stac_item(result: MapResult, run: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _footprint(scene: Scene) -> dict[str, Any]:
+    """In degrees, and cut in two where it crosses the antimeridian."""
     if not scene.crs:
         return {"geometry": None}
     outline = scene_outline(scene)
-    outline = shape(transform_geom(scene.crs, "EPSG:4326", outline.segmentize(outline.length / 16), precision=7))
-    west, south, east, north = outline.bounds
-    if outline.geom_type == "MultiPolygon":  # cut at the antimeridian, where a box runs from east to west
-        west, east = max(part.bounds[0] for part in outline.geoms), min(part.bounds[2] for part in outline.geoms)
-    return {"geometry": mapping(shapely.orient_polygons(outline)), "bbox": [west, south, east, north]}
+    to_degrees = Transformer.from_crs(scene.crs.to_wkt(), "EPSG:4326", always_xy=True)
+    ring = np.array(to_degrees.transform(*outline.segmentize(outline.length / 16).exterior.xy))
+    if np.isfinite(ring).all():
+        ring[0] = np.unwrap(ring[0], period=360)
+    if not np.isfinite(ring).all() or abs(ring[0, 0] - ring[0, -1]) > 180:  # past the Earth's edge, or round a pole
+        ring = np.array(shapely.box(*to_degrees.transform_bounds(*outline.bounds)).exterior.xy)
+    world = shapely.box(-180, -90, 180, 90)
+    whole = shapely.make_valid(shapely.Polygon(ring.T.round(7)))
+    parts = [part for shift in (360, 0, -360) if (part := translate(whole, shift) & world).area] or [world]
+    footprint = shapely.orient_polygons(shapely.union_all(parts))
+    _, south, _, north = footprint.bounds
+    return {"geometry": mapping(footprint), "bbox": [parts[0].bounds[0], south, parts[-1].bounds[2], north]}
 
 
 def _raster_asset(name: str, result: MapResult) -> dict[str, Any]:

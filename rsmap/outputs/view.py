@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from PIL import Image
 from rasterio.windows import Window
 
-from rsmap.outputs.colours import ABSTAIN, NOVEL_COLOUR, ramp, rgb
+from rsmap.outputs.colours import ABSTAIN, CLOUD_COLOUR, NOVEL_COLOUR, ramp, rgb
 from rsmap.outputs.layers import NOVEL, cell_pixels
 from rsmap.outputs.result import BACKDROP_SIDE, MapResult
 from rsmap.scene import Pixels
@@ -41,10 +41,9 @@ class Viewer:
     def whole(self) -> Window:
         return Window(0, 0, *self.result.scene.shape[::-1])
 
-    def fitted(self, width: float, height: float) -> Size:
-        """The size at which the scene fills a box and has its shape on the ground."""
-        scene = self.result.scene
-        down, across = np.multiply(scene.shape, scene.pixel_size or 1)
+    def fitted(self, window: Window, width: float, height: float) -> Size:
+        """The size at which `window` fills a box and has its shape on the ground."""
+        down, across = np.multiply((window.height, window.width), self.result.scene.pixel_size or 1)
         scale = min(width / across, height / down)
         return max(1, round(across * scale)), max(1, round(down * scale))
 
@@ -75,7 +74,13 @@ class Viewer:
         elif name == "abstain":
             colours = {value: (*rgb(colour), alpha) for value, (_, colour, alpha) in ABSTAIN.items()}
         else:
-            colours = {one.code: (*rgb(one.colour), 255) for one in self.result.ontology.classes}
+            classes = self.result.ontology.classes
+            colours = {one.code: (*rgb(one.colour), 255) for one in classes}
+            spare = min(set(range(1, len(classes) + 2)) - set(colours))
+            colours[spare] = (*rgb(CLOUD_COLOUR), 255)
+            cloud = self.cells(layers.unobserved, self.whole, size)
+            cloud[cloud] = ~np.isin(values[cloud], [one.code for one in classes if one.unobserved])
+            values = np.where(cloud, np.uint16(spare), values)
         palette = np.zeros((max(255, *colours) + 1, 4), np.uint8)
         palette[list(colours)] = list(colours.values())
         if len(palette) > 256:
@@ -84,11 +89,13 @@ class Viewer:
         image.putpalette(palette.tobytes(), "RGBA")
         return image
 
-    def outline(self, image: Image.Image, window: Window) -> Image.Image:
+    def outline(self, image: Image.Image, window: Window, hatched: bool = False) -> Image.Image:
         """Draw the borders of the novel regions onto a picture of `window`."""
         if self.result.regions:
             novel = np.pad(self.cells(self.result.layers.abstain, window, image.size) == NOVEL, 2)
             inner = novel[:-4, 2:-2] & novel[4:, 2:-2] & novel[2:-2, :-4] & novel[2:-2, 4:]
+            if hatched:
+                inner &= np.add.outer(np.arange(image.height), np.arange(image.width)) % 8 > 0
             image.paste(NOVEL_COLOUR, mask=Image.fromarray(novel[2:-2, 2:-2] & ~inner))
         return image
 
@@ -96,5 +103,5 @@ class Viewer:
 def _picture(pixels: Pixels, brighten: list[int]) -> Image.Image:
     image = Image.merge("RGB", [Image.fromarray(band) for band in pixels.rgb]).point(brighten)
     image.paste(NODATA_GREY, mask=Image.fromarray(~pixels.valid))
-    image.paste("white", mask=Image.fromarray(pixels.cloud))
+    image.paste(CLOUD_COLOUR, mask=Image.fromarray(pixels.cloud))
     return image

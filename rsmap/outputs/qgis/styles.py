@@ -1,6 +1,7 @@
 """Layer styles. Each is a run of XML elements that serves both a .qml file and the project."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from markupsafe import Markup
 
@@ -34,6 +35,7 @@ def region_style(choices: Sequence[str], novel: bool = True) -> Markup:
     )
 
 
+@lru_cache(maxsize=8)  # a batch asks for the same ones for every scene
 def label_style(ontology: Ontology, geometry: str) -> Markup:
     """Filled-in labels take the colour of their class; open spots stand out."""
     return render(

@@ -38,7 +38,7 @@ def run_rsmap(arguments: list[str], feedback: QgsProcessingFeedback) -> None:
         for line in filter(None, map(str.rstrip, process.stdout or ())):
             last = line
             feedback.pushConsoleInfo(line)
-            if progress := re.search(r"(?<![\d.])(\d+)%", line):
+            if progress := re.fullmatch(r"\D+ (\d+)%", line):
                 feedback.setProgress(int(progress[1]))
     if process.returncode and not feedback.isCanceled():
         raise QgsProcessingException(last)
