@@ -71,7 +71,7 @@ def fit_mapper(
             settings,
             profile=group,
             shots=shots,
-            fine=layout.fine,
+            layout=layout,
             embed=pool.embed,
         )
     labelled = (shots.features[shots.patch], shots.label) if shots else None

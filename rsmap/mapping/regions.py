@@ -2,27 +2,61 @@
 
 from dataclasses import dataclass
 
+import torch
 from torch import Tensor
+from torch.nn.functional import normalize
 
 from rsmap.encoder import Features
 from rsmap.mapping.novelty import NoveltyModel
+from rsmap.mapping.novelty_patches import directions, joined
+from rsmap.mapping.novelty_tokens import meanings, on_tokens
+
+ALIKE = 0.3  # the cosine, in the pool's space, at which two regions with one suggested name look alike
+SAME = 0.6  # and at which they do whatever their names
 
 
 @dataclass(frozen=True)
 class RegionNote:
     nearest_class: int
     """An index into the ontology's classes."""
-    suggested_name: str
+    suggested_name: str | None
+    """None if the ontology covers the whole vocabulary."""
     group: int
     """From 1, in the order of the regions; regions that look alike share it."""
 
 
-def describe_regions(model: NoveltyModel, features: Features, membership: Tensor) -> list[RegionNote]:
-    """`membership` (regions, n) or (regions, n, k, k) says how much of each patch or cell lies in each region."""
-    weights = membership.float().reshape(*membership.shape[:2], -1).sum(2) if len(membership) else None
-    if weights is None:
+def describe_regions(model: NoveltyModel, features: Features, owner: Tensor, share: Tensor) -> list[RegionNote]:
+    """Notes on regions 0, 1, ..., from n patches: `owner` (n,) is each one's region, `share` (n, k, k) its cells there."""
+    if not len(owner):
         return []
-    looks = weights @ features.embedding
-    nearest, named = ((looks @ texts.T).argmax(1).tolist() for texts in (model.classes, model.things))
-    groups = list(dict.fromkeys(named))
-    return [RegionNote(c, model.names[n], groups.index(n) + 1) for c, n in zip(nearest, named, strict=True)]
+    words, inside = model.words, share.float()
+    area = inside.sum((1, 2))
+    # A product and not a scatter, whose order of sums varies on a GPU.
+    members = normalize((owner == torch.arange(int(owner.max()) + 1, device=owner.device)[:, None]) * area, p=1, dim=1)
+    meaning = features.embedding
+    if model.layout.fine:
+        tokens = on_tokens(inside[..., None], features.semantic.shape[1], model.layout.overlap) + 1e-6
+        meaning = (tokens * meanings(features.semantic, meaning[:, None, None])).sum((1, 2)) / tokens.sum((1, 2))
+    brightness = (features.colour[..., :3].float().mean(-1) * inside).sum((1, 2)) / area
+    logits = words.logits(members @ meaning)
+    nearest = words.classes(logits).masked_fill(words.veil[: words.class_count], -torch.inf).argmax(1).tolist()
+    names: list[str | None] = [None] * len(members)
+    if words.names:
+        names = [words.names[index] for index in words.outside(logits, members @ brightness).argmax(1).tolist()]
+    looks = normalize(members @ directions(model.space, joined(features)), dim=1)
+    return [RegionNote(*note) for note in zip(nearest, names, _groups(looks.cpu(), names), strict=True)]
+
+
+def _groups(looks: Tensor, names: list[str | None]) -> list[int]:
+    """Each region joins the group whose first region it is most like, or else starts one."""
+    leaders: list[int] = []
+    groups = []
+    for region, name in enumerate(names):
+        needed = torch.tensor([ALIKE if names[leader] == name else SAME for leader in leaders])
+        lead = looks[leaders] @ looks[region] - needed
+        if leaders and lead.max() > 0:
+            groups.append(int(lead.argmax()) + 1)
+        else:
+            leaders.append(region)
+            groups.append(len(leaders))
+    return groups

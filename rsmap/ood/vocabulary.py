@@ -1,10 +1,11 @@
 """The vocabulary of things seen from above, and which of them lie outside an ontology."""
 
-from collections.abc import Iterable, Sequence
+import hashlib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, ValidationError, model_validator
+from pydantic import BeforeValidator, Field, PositiveFloat, ValidationError, model_validator
 
 from rsmap.errors import UsageError
 from rsmap.ontology import Ontology
@@ -35,6 +36,8 @@ class Entry(Section):
     synonyms: Phrases = ()
     within: Phrases = ()
     looks: Phrases = ()
+    weight: PositiveFloat = 1.0
+    dark: bool = False
     ordinary: bool = False
 
     @model_validator(mode="before")
@@ -60,6 +63,15 @@ class Vocabulary(Section):
                     raise PlacedError(message, "entries", position, "within")
         return self
 
+    @property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:16]
+
+    def unlisted(self, ontology: Ontology) -> list[str]:
+        """The names of the classes that match no entry, by name or by synonym."""
+        listed = _gists(name for entry in self.entries for name in (entry.name, *entry.synonyms))
+        return [land.name for land in ontology.classes if not listed & _gists((land.name, *land.synonyms))]
+
     def _closure(self, names: set[str], *, narrower: bool) -> set[str]:
         """These names with all that lie within them, or with all that they lie within."""
         links = [(entry.name, broader) for entry in self.entries for broader in entry.within]
@@ -69,9 +81,12 @@ class Vocabulary(Section):
             names = names | more
         return names
 
-    def split(self, ontology: Ontology) -> tuple[Sequence[Entry], Sequence[Entry]]:
-        """The entries outside the ontology, and those that it covers. One that it covers in part is in neither."""
-        names = _gists(ontology.names)
+    def split(self, ontology: Ontology, also: Iterable[str] = ()) -> tuple[list[Entry], list[Entry]]:
+        """The entries outside the ontology, and those that it covers. One that it covers in part is in neither.
+
+        `also` names entries that mean the same as a class, in other words.
+        """
+        names = _gists((*ontology.names, *also))
         synonyms = _gists(synonym for land in ontology.classes for synonym in land.synonyms)
         named = {entry.name for entry in self.entries if names & _gists((entry.name, *entry.synonyms))}
         # Synonyms are loose: housing that is also called "urban area" must not make factories known.

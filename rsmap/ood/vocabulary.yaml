@@ -5,6 +5,8 @@
 #   synonyms  other names; a class with any of these names covers the entry
 #   within    broader entries; a class that covers one of them covers this one too
 #   looks     phrases that complete "a satellite photo of ..."
+#   weight    how much more ground it covers than most entries, which weigh 1
+#   dark      true for what is darker than most ground
 #   ordinary  true for what is never novel, whatever the ontology
 format_version: 1
 entries:
@@ -16,12 +18,15 @@ entries:
   - name: burn scar
     synonyms: [burnt area, burned area, fire scar, burnt, burned]
     looks: [land burnt black and brown by a wildfire, charred hills after a forest fire, scorched earth and ash]
+    weight: 10
+    dark: true
   - {name: wildfire, synonyms: [fire, smoke], looks: [a burning fire with a plume of smoke]}
   - name: flood
     synonyms: [flooded land, floodwater, inundation, flooding]
     looks: [fields under muddy brown floodwater, a flooded town]
+    weight: 3
   - {name: landslide, synonyms: [mudslide, debris flow], looks: [a fresh scar of earth down a forested slope]}
-  - {name: lava flow, synonyms: [lava], looks: [black lava spreading from a volcano]}
+  - {name: lava flow, synonyms: [lava], dark: true, looks: [black lava spreading from a volcano]}
   - {name: clear-cut, synonyms: [deforestation, logging], looks: [bare patches of felled trees cut out of a forest]}
   - {name: storm damage, synonyms: [rubble, destroyed buildings], looks: [collapsed buildings and scattered debris]}
   - {name: oil spill, synonyms: [oil slick], looks: [a shiny slick of oil on the sea]}
@@ -34,7 +39,7 @@ entries:
   - {name: landfill, synonyms: [dump], looks: [heaps of rubbish at a waste dump]}
   - {name: evaporation ponds, synonyms: [salt works], looks: [pink and turquoise rectangular salt ponds]}
   - {name: oil field, synonyms: [well pads], looks: [a grid of well pads joined by dirt tracks]}
-  - {name: solar farm, synonyms: [solar panels, photovoltaic], looks: [rows of dark blue solar panels]}
+  - {name: solar farm, synonyms: [solar panels, photovoltaic], dark: true, looks: [rows of dark blue solar panels]}
   - {name: wind farm, synonyms: [wind turbines], looks: [white wind turbines and their shadows]}
   - {name: fish farm, synonyms: [aquaculture], looks: [a grid of fish ponds and cages]}
 

@@ -1,0 +1,135 @@
+"""Novelty of whole patches: the distance from the ground that the classes hold, and the evidence of words."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize, softplus
+
+from rsmap.encoder import Features
+from rsmap.mapping.novelty_words import Words
+from rsmap.mapping.samples import Shots
+from rsmap.oats import Tensors
+from rsmap.oats.graph import Neighbours, nearest
+from rsmap.oats.space import Space, fit_space
+from rsmap.ood.calibration import ordinary_level
+from rsmap.settings.ood import OodSettings
+
+DIMENSIONS = 96
+SPACE_SAMPLE = 2048
+APPEARANCE_WEIGHT = 1.0
+STEPS = 10
+MARGIN_FLOOR = -2.2
+SUSPECT_MARGIN = 1.5  # above the scene's ordinary level
+FEWEST_CLAIMS = 3
+CLAIM_SAY, PROFILE_SAY = 0.5, 0.3  # in a prototype, where the examples have 1
+DISTANCE_UNIT, MARGIN_UNIT, SUSPECT_UNIT = 0.65, 14.0, 3.0  # how much of each would be novel on its own
+
+
+def joined(features: Features) -> Tensor:
+    """(n, F): each patch's embedding and earlier layers."""
+    return torch.cat([features.embedding, features.appearance.flatten(1).float()], 1)
+
+
+def brightness(features: Features) -> Tensor:
+    """(n,) from 0 for black to 1 for white."""
+    return features.colour[..., :3].float().mean((1, 2, 3))
+
+
+def fit_patch_space(features: Features) -> Space:
+    sample = features[:: -(-len(features) // SPACE_SAMPLE)]
+    return fit_space(joined(sample), features.embedding.shape[1], APPEARANCE_WEIGHT, DIMENSIONS)
+
+
+def directions(space: Space, vectors: Tensor) -> Tensor:
+    return space.directions(space.coordinates(vectors))
+
+
+def diffuse(values: Tensor, graph: Neighbours, sharing: float, steps: int = STEPS) -> Tensor:
+    """Spread the pool's (n, K) values over its own graph."""
+    spread = values
+    for _ in range(steps):
+        spread = values.lerp(graph.mean(spread), sharing)
+    return spread
+
+
+@dataclass(frozen=True)
+class Crowd(Tensors):
+    """The pool's patches, with which any patch shares its direction and its logits."""
+
+    space: Space
+    words: Words
+    points: Tensor
+    directions: Tensor
+    logits: Tensor
+    options: OodSettings
+
+    def read(self, vectors: Tensor) -> tuple[Neighbours, Tensor, Tensor]:
+        """The neighbours of (n, F) joined features, and their directions and logits after sharing."""
+        points = directions(self.space, vectors)
+        # Skipping the first treats a member of the pool, which is its own nearest, like any other patch.
+        near, sharing = nearest(points, self.points, self.options.neighbours, skip=1), self.options.sharing
+        logits = self.words.logits(vectors[:, : self.words.texts.shape[1]]).lerp(near.mean(self.logits), sharing)
+        return near, normalize(points.lerp(near.mean(self.directions), sharing**0.5), dim=1), logits
+
+
+@dataclass(frozen=True)
+class PatchScore(Tensors):
+    crowd: Crowd
+    prototypes: Tensor
+    """(C, d), shorter than 1 for a class that holds little ground."""
+    distances: Tensor
+    """(pool, 1)"""
+    distance_level: float
+    margin_level: float
+
+    def read(self, features: Features) -> tuple[Tensor, Tensor]:
+        """(n, 1, 1) scores, and (n, 1, 1, d) points at which to compare patches with examples."""
+        words, options = self.crowd.words, self.crowd.options
+        near, points, logits = self.crowd.read(joined(features))
+        distance = _distance(points, self.prototypes).lerp(near.mean(self.distances), options.sharing)[:, 0]
+        far = options.distance_weight * (distance - self.distance_level) / DISTANCE_UNIT
+        margin = words.margin(logits, brightness(features)) - self.margin_level
+        scores = far + margin / MARGIN_UNIT + softplus(margin - SUSPECT_MARGIN, beta=4) / SUSPECT_UNIT
+        return (scores - words.veiled(logits) * scores.relu())[:, None, None], points[:, None, None]
+
+
+def fit_patch_score(
+    features: Features, space: Space, words: Words, shots: Shots | None, centroids: Tensor | None, options: OodSettings
+) -> PatchScore:
+    """`centroids` are the profile's (C, F) mean joined features, zero for a class that it does not know."""
+    points = directions(space, joined(features))
+    graph, sharing = nearest(points, points, options.neighbours, skip=1), options.sharing
+    logits = diffuse(words.logits(features.embedding), graph, sharing)
+    crowd = Crowd(space, words, points, diffuse(points, graph, sharing**0.5), logits, options)
+    smoothed = normalize(crowd.directions, dim=1)
+    margin = words.margin(logits, brightness(features))
+    margin_level = ordinary_level(margin, MARGIN_FLOOR)
+    trust = torch.sigmoid(4 * (margin_level + SUSPECT_MARGIN + 0.5 - margin))
+    claims = _claims(words, logits, trust, options.claim)
+    credit = (claims.sum(0) / min(FEWEST_CLAIMS, len(features))).clamp_max(1)[:, None]
+    prototypes = CLAIM_SAY * credit * normalize(claims.T @ smoothed, dim=1)
+    if centroids is not None:
+        prototypes += PROFILE_SAY * credit * centroids.any(1, keepdim=True) * crowd.read(centroids)[1]
+    if shots:
+        members = torch.eye(words.class_count).to(points)[shots.label] * shots.weight[:, None]
+        prototypes += normalize(members.T @ crowd.read(joined(shots.features))[1][shots.patch], dim=1)
+    prototypes /= prototypes.norm(dim=1, keepdim=True).clamp_min(CLAIM_SAY)
+    distances = diffuse(_distance(smoothed, prototypes), graph, sharing)
+    return PatchScore(crowd, prototypes, distances, ordinary_level(distances), margin_level)
+
+
+def _claims(words: Words, logits: Tensor, trust: Tensor, share: float) -> Tensor:
+    """(n, C) weights of the patches that each class takes: few, its surest, and none that the words suspect."""
+    # Centring removes the bias that makes some wordings score high on everything.
+    centred = logits - logits.mean(0)
+    own = words.classes(centred)
+    rivals = centred[:, : len(words.names) + words.class_count].logsumexp(1, keepdim=True)
+    leads = (10 * (own - own.amax(1, keepdim=True))).exp()
+    sureness = own - rivals + 10 * (own - own.amax(1, keepdim=True))
+    count = min(len(logits), max(FEWEST_CLAIMS, round(share * len(logits) / words.class_count)))
+    return torch.sigmoid(20 * (sureness - sureness.topk(count, dim=0).values[-1])) * leads * trust[:, None]
+
+
+def _distance(points: Tensor, prototypes: Tensor) -> Tensor:
+    return 1 - (points @ prototypes.T).amax(1, keepdim=True)
