@@ -4,13 +4,10 @@ import re
 from dataclasses import dataclass
 
 from rsmap.errors import SceneError, UsageError
+from rsmap.scene.panchromatic import refuse_by_header
 from rsmap.scene.product import Band, Product
 from rsmap.scene.sensors import COLOURS, SENSORS, Sensor, band_key, sensor_in, sensor_named
 from rsmap.settings import ReadSettings
-
-NOT_IMAGERY = re.compile(
-    r"(?<![a-z])(dem|dsm|dtm|srtm|elevation|height|slope|nd[vwbs]i|evi|scl|qa|vv|vh|hh|hv|temperature)(?![a-z])"
-)
 
 
 @dataclass(frozen=True)
@@ -54,7 +51,7 @@ def choose_bands(product: Product, settings: ReadSettings) -> Choice:
     if count == 3 or (count == 4 and is_byte):
         return Choice(bands[:3], sensor, f"the usual order of {count} unnamed bands")
     if count == 1 or colours[1:] == ["alpha"]:
-        _refuse_other_data(product)
+        refuse_by_header(bands[0], product.label)
         return Choice(bands[:1], sensor, "a single band, taken as panchromatic")
     raise _ask(product)
 
@@ -100,22 +97,6 @@ def _given(product: Product, text: str, keys: list[str], sensor: Sensor | None) 
         else:
             raise SceneError(f"{product.label} has no band {word!r}; it has {_listing(product)}: correct --bands")
     return tuple(product.bands[index] for index in chosen)
-
-
-def _refuse_other_data(product: Product) -> None:
-    band = product.bands[0]
-    if band.header.colour == "palette":
-        raise SceneError(f"{product.label} is a map with a colour palette, not imagery; give the imagery itself")
-    words = f"{band.name} {band.raster.name}".lower()
-    if found := NOT_IMAGERY.search(words):
-        reason = f"is named {found[0]!r}"
-    elif band.header.unit.lower() in ("m", "metre", "meter", "metres", "meters", "ft", "foot", "feet"):
-        reason = f"is in {band.header.unit}"
-    elif band.header.dtype not in ("uint8", "uint16") and band_key(words) != "pan":
-        reason = f"holds {band.header.dtype} values, as elevation and indices do"
-    else:
-        return
-    raise SceneError(f"{product.label} is not imagery: its one band {reason}; if it is panchromatic, give --bands 1")
 
 
 def _listing(product: Product) -> str:

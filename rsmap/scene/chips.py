@@ -4,11 +4,13 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from rasterio.windows import Window
 
 from rsmap.errors import SceneError
 from rsmap.scene.frame import Bytes
 from rsmap.scene.naming import PICTURE_SUFFIXES
 from rsmap.scene.opening import open_scene
+from rsmap.scene.raster import open_raster
 
 CHIP_SUFFIXES = (*PICTURE_SUFFIXES, ".tif", ".tiff", ".jp2")
 
@@ -25,7 +27,11 @@ def read_chip(path: str | Path, size: int) -> Bytes:
 
 def _picture(path: Path) -> Image.Image | None:
     if path.suffix.lower() not in PICTURE_SUFFIXES:
-        return None
+        raster = open_raster(str(path))
+        if [(band.dtype, band.name) for band in raster.bands] != [("uint8", "")] * 3:
+            return None
+        whole = Window(0, 0, *raster.frame.shape[::-1])
+        return Image.fromarray(raster.fetch((1, 2, 3), whole, 1).transpose(1, 2, 0))
     try:
         with Image.open(path) as image:
             return None if image.mode.startswith("I") else image.convert("RGB")

@@ -53,7 +53,7 @@ def expose_bytes(values: Floats, pixel_size: float | None) -> tuple[Tone, str]:
         gain = float(np.clip(DARKEST_BYTES[2] / dark[2] if has_haze else 110 / max(high, 1), 1, MAX_GAIN))
         tone = _through(dark, np.maximum(DARKEST_BYTES, dark * gain), 255 / gain)
         return _keep_highlights(tone, values) if gain > 1 else tone, "a dark 8-bit rendering, brightened"
-    if not from_space and high < 80 and high > 2 * low:
+    if not from_space and high < 80 and high > 1.6 * low:
         gain = min(160 / high, MAX_GAIN)
         return _tone(np.zeros(count), np.full(count, 255 / gain)), "dark 8-bit imagery, brightened"
     # Sand is bright too, but its shade is red, and cloud or ice alone has nothing to uncover.

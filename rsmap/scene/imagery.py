@@ -17,7 +17,7 @@ class Imagery:
     nodata: tuple[float | None, ...]
     masks: tuple[Layer, ...] = ()
     """Alpha bands and GDAL masks, in which 0 is invalid."""
-    blanks: tuple[int, ...] = ()
+    blanks: tuple[float, ...] = ()
     """Untagged values that mean nodata when every band has them."""
 
     @property
@@ -48,13 +48,13 @@ class Imagery:
             if nodata is None or math.isnan(nodata):
                 continue
             if 0 <= nodata <= 255:
-                blanks.add(_typed(nodata, band))
+                blanks.add(nodata)
             else:
                 valid &= band != _typed(nodata, band)
         for blank in blanks:
-            differs = bands[0] != blank
+            differs = bands[0] != _typed(blank, bands[0])
             for band in bands[1:]:
-                differs |= band != blank
+                differs |= band != _typed(blank, band)
             valid &= differs
         return bands, valid
 

@@ -84,9 +84,11 @@ def open_aoi(path: str, frame: Frame, label: str) -> Aoi:
         tables = [geopandas.read_file(path, layer=name, columns=[]) for name, kind in pyogrio.list_layers(path) if kind]
     except (DataSourceError, DataLayerError) as error:
         raise UsageError(f"--aoi {path} cannot be read ({error}); give a GeoPackage, GeoJSON or shapefile") from None
-    polygons = [polygon for table in tables for polygon in _polygons(table, frame, path)]
-    if not polygons:
+    layers = [table.geometry.make_valid().explode().explode() for table in tables]
+    layers = [shapes[shapes.geom_type == "Polygon"] for shapes in layers]
+    if all(shapes.empty for shapes in layers):
         raise UsageError(f"--aoi {path} holds no polygon; draw the area as one")
+    polygons = [polygon for shapes in layers for polygon in _in_scene_crs(shapes, frame, path)]
     in_pixels = shapely.transform(polygons, lambda x, y: ~frame.transform @ (x, y), interleaved=False)
     placed = [polygon for polygon in in_pixels if np.isfinite(polygon.bounds).all()]
     outline = shapely.union_all(shapely.make_valid(placed)).intersection(shapely.box(0, 0, *frame.shape[::-1]))
@@ -98,12 +100,9 @@ def open_aoi(path: str, frame: Frame, label: str) -> Aoi:
     return Aoi(outline, Window(left, top, right - left, bottom - top))
 
 
-def _polygons(table: Any, frame: Frame, path: str) -> list[Any]:
-    """The polygons of one layer in the scene's CRS."""
+def _in_scene_crs(shapes: Any, frame: Frame, path: str) -> list[Any]:
     import shapely
 
-    shapes = table.geometry.make_valid().explode().explode()
-    shapes = shapes[shapes.geom_type == "Polygon"]
     if shapes.empty or frame.crs is None:
         return list(shapes)
     if shapes.crs is None:

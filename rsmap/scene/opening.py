@@ -13,6 +13,7 @@ from rsmap.scene.bands import Choice, choose_bands
 from rsmap.scene.fingerprint import fingerprint
 from rsmap.scene.frame import Frame
 from rsmap.scene.masks import Mask, open_aoi, open_mask
+from rsmap.scene.panchromatic import refuse_by_values
 from rsmap.scene.product import Product
 from rsmap.scene.radiometry import choose_radiometry
 from rsmap.scene.raster import open_raster
@@ -28,7 +29,6 @@ if TYPE_CHECKING:
 
 MAX_SIDE = 2_000_000
 MOSAIC_PIXELS = 1 << 28
-LEAST_GREY_LEVELS = 24
 
 
 def open_scene(source: "str | Path | xarray.DataArray", settings: ReadSettings | None = None) -> Scene:
@@ -57,7 +57,7 @@ def open_scene(source: "str | Path | xarray.DataArray", settings: ReadSettings |
     )
     values = _clear_values(sample, mask)
     if len(choice.bands) == 1 and not settings.bands:
-        _refuse_class_map(values, product.label)
+        refuse_by_values(sample, product.label)
     size = frame.pixel_size()
     radiometry = choose_radiometry(product, choice, values, max(size) if size else None, settings.range)
 
@@ -153,15 +153,6 @@ def _clear_values(sample: Survey, mask: Mask | None) -> Any:
         clear = valid & ~left_out
         valid = clear if mask.kind != "plain" and clear.sum() > 0.02 * valid.sum() else valid
     return sample.values[:, valid]
-
-
-def _refuse_class_map(values: Any, label: str) -> None:
-    levels = len(np.unique(values))
-    if values.size > 100 * levels and 0 < levels < LEAST_GREY_LEVELS:
-        raise SceneError(
-            f"{label} is not imagery: its one band has only {levels} values, like a class map or a mask; "
-            "if it is panchromatic, give --bands 1"
-        )
 
 
 def _band_labels(choice: Choice) -> list[str]:

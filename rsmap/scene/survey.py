@@ -1,6 +1,7 @@
 """An even sample of a scene, and what it shows about the marks for invalid pixels."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
@@ -14,11 +15,12 @@ from rsmap.scene.frame import Flags, Frame, Indices
 from rsmap.scene.imagery import Imagery
 from rsmap.scene.layer import Layer, on_frame
 from rsmap.scene.product import Band
+from rsmap.scene.remote import is_remote
 
 SAMPLE_SIDE = 384
 READ_WHOLE_PIXELS = 1 << 22
-SPOTS, SPOT_SIDE = 6, 128
-"""A large scene without overviews is sampled in so many spots each way."""
+SPOTS, SPOT_SIDE = 7, 128
+"""A large scene is sampled in so many spots each way."""
 ENOUGH_PIXELS = 2000
 SEARCH_SIDE = 2048
 CORNER = 5
@@ -76,17 +78,34 @@ def survey(bands: tuple[Band, ...], frame: Frame, window: Window, label: str) ->
         else:
             evidence.append(f"band {alphas[0]} is tagged alpha but is no transparency: ignored")
 
-    black, white = (valid & (values == value).all(axis=0) for value in (0, 255))
-    # Zero in every band is no measurement, but a rendering may clip its shadows to that.
-    is_measured = values.dtype != np.uint8 and values[:, valid].max(initial=0) > 255
-    has_collar = not imagery.masks and (is_nearly_empty or _touches_edge(black))
-    if 0 not in imagery.nodata and (is_measured or has_collar or first.raster.is_resampled):
-        imagery, valid = replace(imagery, blanks=(0,)), valid & ~black
-        evidence.append("an untagged black collar" if has_collar else "0 in all bands")
-    if not is_measured and not imagery.masks and _surrounds(white, frame):
-        imagery, valid = replace(imagery, blanks=(*imagery.blanks, 255)), valid & ~white
-        evidence.append("an untagged white collar")
+    for blank, reason in _untagged_blanks(imagery, frame, values, valid, is_nearly_empty):
+        imagery, valid = replace(imagery, blanks=(*imagery.blanks, blank)), valid & (values != blank).any(axis=0)
+        evidence.append(reason)
     return Survey(imagery, lattice, values, valid, tuple(evidence))
+
+
+def _untagged_blanks(
+    imagery: Imagery, frame: Frame, values: NDArray[Any], valid: Flags, is_nearly_empty: bool
+) -> Iterator[tuple[float, str]]:
+    """The values that mean nodata when every band has them, though no tag says so, each with the reason."""
+
+    def everywhere(value: float) -> Flags:
+        same: Flags = valid & (values == value).all(axis=0)
+        return same
+
+    present = values[:, valid]
+    lowest, highest = present.min(initial=0).item(), present[present != 65535].max(initial=0).item()
+    if lowest <= -9999 and everywhere(lowest).any():
+        yield lowest, f"untagged nodata {lowest:g}"
+    if values.itemsize > 1 and highest < 1 << 15 and everywhere(65535).any():
+        yield 65535, "untagged nodata 65535"
+    # Zero in every band is no measurement, but a rendering may clip its shadows to that.
+    is_measured = highest > 255 or (values.dtype.kind == "f" and highest <= 2)
+    has_collar = not imagery.masks and (is_nearly_empty or _is_collar(everywhere(0)))
+    if 0 not in imagery.nodata and (is_measured or has_collar or imagery.layers[0].raster.is_resampled):
+        yield 0, "an untagged black collar" if has_collar else "0 in all bands"
+    if not is_measured and not imagery.masks and _surrounds(everywhere(255), frame):
+        yield 255, "an untagged white collar"
 
 
 def _as_tagged(bands: tuple[Band, ...], frame: Frame) -> Imagery:
@@ -99,7 +118,10 @@ def _as_tagged(bands: tuple[Band, ...], frame: Frame) -> Imagery:
 def _lattice(imagery: Imagery, window: Window) -> Lattice:
     pixels = window.height * window.width
     step = math.sqrt(pixels) / SAMPLE_SIDE
-    level = imagery.level_for(step) if pixels > READ_WHOLE_PIXELS else 1
+    # Overviews average the extremes away, so they serve only where spots would be slow to fetch or decode.
+    raster = imagery.layers[0].raster
+    is_slow = is_remote(raster.path) or raster.driver.startswith("JP2")
+    level = imagery.level_for(step) if pixels > READ_WHOLE_PIXELS and is_slow else 1
     if pixels > READ_WHOLE_PIXELS and level == 1:
         rows, cols = (_spots(start, stop) for start, stop in window.toranges())
     else:
@@ -154,10 +176,11 @@ def _edges(flags: Flags) -> tuple[Flags, ...]:
     return flags, flags[::-1], flags.T, flags.T[::-1]
 
 
-def _touches_edge(black: Flags) -> bool:
-    """Whether black runs along a good part of an edge, or fills a corner. Shadows do neither."""
+def _is_collar(black: Flags) -> bool:
+    """Whether black runs along a good part of an edge, fills a corner, or covers more than shadows do."""
     corners = [edge[:CORNER, end] for edge in _edges(black) for end in (slice(CORNER), slice(-CORNER, None))]
-    return any(edge[0].mean() > 0.25 for edge in _edges(black)) or any(corner.all() for corner in corners)
+    on_edge = any(edge[0].mean() > 0.25 for edge in _edges(black))
+    return on_edge or any(corner.all() for corner in corners) or bool(black.mean() > 0.05)
 
 
 def _surrounds(white: Flags, frame: Frame) -> bool:

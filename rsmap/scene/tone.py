@@ -12,7 +12,8 @@ from rsmap.scene.frame import Bytes
 
 KNEE = 0.7
 """Up to this brightness the curve is a straight line."""
-STEPS = 1 << 16
+STEPS = 254 * 257
+"""Floats are looked up in so many steps. An odd number of them to a level rounds as whole numbers do."""
 
 
 @dataclass(frozen=True)
@@ -38,10 +39,11 @@ class Tone:
             elif values.dtype.kind in "iu" and values.itemsize <= 2:
                 _look_up(_table(values.dtype.str, black, white, self.top), values.view(f"u{values.itemsize}"), out)
             else:
-                last = STEPS - 1
-                steps = (values.astype(np.float32) - black) * (last / (white - black) / self.top) + 0.5
-                steps = np.fmin(np.fmax(steps, 0, out=steps), last, out=steps)
-                _look_up(_table("u2", 0, last / self.top, self.top), steps.astype(np.uint16), out)
+                # Unlike `clip`, these turn NaN into black.
+                steps = np.fmin(np.fmax(values, black), black + (white - black) * self.top) - black
+                steps *= STEPS / (white - black) / self.top
+                steps += 0.5
+                _look_up(_table("u2", 0, STEPS / self.top, self.top), steps.astype(np.uint16), out)
         rgb[len(bands) :] = rgb[0]
         return rgb
 
