@@ -2,8 +2,10 @@
 
 import threading
 import uuid
-from collections import OrderedDict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +22,9 @@ from rsmap.scene.frame import Frame, is_on_earth
 from rsmap.scene.gdal import calling_gdal, open_dataset
 from rsmap.scene.remote import file_name, is_local, is_remote
 
-HANDLES_PER_THREAD = 12
+HANDLES = 12
+SHARED_DRIVERS = ("JP2OpenJPEG", "JPEG", "PNG")
+"""These decode in large pieces, which threads would each decode again if they did not share a handle and its cache."""
 
 _thread = threading.local()
 
@@ -71,8 +75,7 @@ class Raster:
 
     def fetch(self, indexes: tuple[int, ...], window: Window, level: int) -> NDArray[Any]:
         """Bands by number, in a window of the overview that is `level` times coarser. Band 0 is GDAL's mask."""
-        with calling_gdal(self.path):
-            dataset = self._handle(level)
+        with self._dataset(level) as dataset:
             read = dataset.read_masks([1], window=window) if indexes == (0,) else dataset.read(indexes, window=window)
         pixels: NDArray[Any] = read
         return pixels
@@ -80,8 +83,8 @@ class Raster:
     def shape_at(self, level: int) -> tuple[int, int]:
         if level == 1:
             return self.frame.shape
-        with calling_gdal(self.path):
-            height, width = self._handle(level).shape
+        with self._dataset(level) as dataset:
+            height, width = dataset.shape
         return height, width
 
     def is_unwritten(self, index: int, window: Window) -> bool:
@@ -92,29 +95,40 @@ class Raster:
             range(start // side, (stop - 1) // side + 1)
             for (start, stop), side in zip(window.toranges(), self.tile, strict=True)
         )
-        with calling_gdal(self.path):
-            tag = self._handle(1).get_tag_item
+        with self._dataset(1) as dataset:
+            tag = dataset.get_tag_item
             if any(tag(f"BLOCK_OFFSET_{col}_{row}", "TIFF", bidx=index) for row in rows for col in cols):
                 return False
             # A tile index that cannot be read looks the same; a real read then fails, as it must.
-            self._handle(1).read(index, window=Window(window.col_off, window.row_off, 1, 1))
+            dataset.read(index, window=Window(window.col_off, window.row_off, 1, 1))
         return True
 
-    def _handle(self, level: int) -> Any:
-        handles: OrderedDict[tuple[str, int], Any] = _thread.__dict__.setdefault("handles", OrderedDict())
-        key = (self.opening, level)
-        if key not in handles:
-            dataset = open_dataset(self.path, **({"overview_level": self.overviews.index(level)} if level > 1 else {}))
-            dataset = _rectify(dataset) if self.rectified else dataset
-            if self.warped:
-                (height, width), crs, transform = self.frame.shape, self.frame.crs, self.frame.transform
-                # Exact, since GDAL's approximation would depend on the window that is read.
-                dataset = WarpedVRT(dataset, crs=crs, transform=transform, width=width, height=height, tolerance=1e-6)
-            handles[key] = dataset
-            if len(handles) > HANDLES_PER_THREAD:
-                handles.popitem(last=False)[1].close()
-        handles.move_to_end(key)
-        return handles[key]
+    @contextmanager
+    def _dataset(self, level: int) -> Iterator[Any]:
+        if not hasattr(_thread, "handle"):
+            _thread.handle = lru_cache(HANDLES)(_open_handle)
+        handle = _shared_handle if self.driver in SHARED_DRIVERS else _thread.handle
+        overview = self.overviews.index(level) if level > 1 else None
+        with calling_gdal(self.path):
+            dataset, lock = handle(self.opening, self.path, overview, self.rectified, self.frame if self.warped else None)
+            with lock:
+                yield dataset
+
+
+def _open_handle(
+    opening: str, path: str, overview: int | None, rectified: bool, onto: Frame | None
+) -> tuple[Any, threading.Lock]:
+    dataset = open_dataset(path) if overview is None else open_dataset(path, overview_level=overview)
+    if rectified:
+        dataset = _rectify(dataset)
+    if onto:
+        height, width = onto.shape
+        # Exact, since GDAL's approximation would depend on the window that is read.
+        dataset = WarpedVRT(dataset, crs=onto.crs, transform=onto.transform, width=width, height=height, tolerance=1e-6)
+    return dataset, threading.Lock()
+
+
+_shared_handle = lru_cache(HANDLES)(_open_handle)
 
 
 def open_raster(path: str) -> Raster:

@@ -31,10 +31,14 @@ class Item:
     time: str
 
 
+def read_json(address: str) -> Any:
+    """A document on disk, on the web or in a bucket. Raises ValueError if it is not JSON."""
+    return json.loads(fetch(address)[0] if address.startswith(("http://", "https://")) else read_document(address))
+
+
 def _read_item(address: str) -> Item:
-    content = fetch(address)[0] if address.startswith("http") else read_document(address)
     try:
-        item = json.loads(content)
+        item = read_json(address)
         properties = item["properties"]
         assets = [_asset(address, key, asset) for key, asset in item["assets"].items() if _is_imagery(asset)]
         clues = [item["id"], item.get("collection"), properties.get("platform"), properties.get("constellation")]
@@ -81,10 +85,11 @@ def _asset(item_address: str, key: str, asset: dict[str, Any]) -> Asset:
         scalings.append(
             (float(fields["scale"]), float(fields.get("offset", 0))) if fields.get("scale", 1) != 1 else None
         )
-    return Asset(_resolve(item_address, asset["href"]), tuple(names), tuple(scalings))
+    return Asset(resolve_href(item_address, asset["href"]), tuple(names), tuple(scalings))
 
 
-def _resolve(item_address: str, href: str) -> str:
+def resolve_href(item_address: str, href: str) -> str:
+    """The address of a link in the document at `item_address`."""
     if is_remote(href):
         return href
     if is_remote(item_address):
