@@ -1,6 +1,8 @@
 """The `rsmap` command. Each command is the function of its own name in the file of its own name."""
 
+import gc
 import importlib
+import signal
 from typing import Any
 
 import click
@@ -31,6 +33,21 @@ class Failure(click.ClickException):
 
 class Commands(click.Group):
     """Imports a command only when it is called, and turns errors into exit statuses."""
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """Run as the program. Tests call `main` instead."""
+        # Importing torch makes a million objects that stay; searching them for cycles costs a second or more.
+        gc.set_threshold(200_000)
+        try:
+            return super().__call__(*args, **kwargs)
+        except SystemExit as ending:
+            if isinstance(ending.__context__, click.Abort):
+                # Locks are released by now. Ending by the signal does not wait for the chunks in progress.
+                signal.signal(signal.SIGINT, signal.SIG_DFL)
+                signal.raise_signal(signal.SIGINT)
+            raise
+        finally:
+            gc.freeze()
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)

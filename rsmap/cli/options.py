@@ -84,11 +84,6 @@ def _option(name: str) -> Callable[[Handler], Handler]:
         name,
         type=click.Choice(choices) if choices else str,
         multiple=get_origin(field.annotation) is tuple,
-        callback=_split if name == "classes" else None,
         metavar=GROUPS[PLACES[name]][name],
         help=text,
     )
-
-
-def _split(context: click.Context, parameter: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(part.strip() for value in values for part in value.split(",") if part.strip())

@@ -12,10 +12,11 @@ from rsmap.examples import Placed
 from rsmap.mapping import Layout, Mapper, Shots, fit_mapper, learn_profile
 from rsmap.ontology import Ontology
 from rsmap.paths import cache_folder
-from rsmap.pipeline.executor import DEVICE_LOCK
+from rsmap.pipeline.executor import DEVICE_LOCK, Executor
 from rsmap.pipeline.patches import ChipPatches, Patches, ScenePatches, Selection
 from rsmap.pipeline.plan import Job
-from rsmap.pipeline.pool import load_pool
+from rsmap.pipeline.pool import encode, load_pool
+from rsmap.pipeline.progress import Stages
 from rsmap.profile import Profile
 from rsmap.settings import Settings
 
@@ -49,6 +50,13 @@ def labelled(
         chips, count = ChipPatches(paths, size, spec, cache_folder("examples"), job.settings.device), len(paths)
         found.append(Labelled(chips, np.arange(count), np.full((count, 2), np.nan), np.array(labels), np.ones(count)))
     return tuple(found)
+
+
+def encode_examples(examples: Sequence[Labelled], executor: Executor, stages: Stages) -> None:
+    """Ahead of the rest, so that unusable examples are refused before the slow work."""
+    wanted = [np.unique(one.index) for one in examples]
+    if not any(map(len, encode([one.patches for one in examples], wanted, executor, stages, "examples"))):
+        raise ExamplesError(ON_NODATA)
 
 
 @dataclass(frozen=True)
@@ -85,8 +93,6 @@ class Fitting:
             return None
         held = tuple(np.sort(one.patches.encode(np.unique(one.index))) for one in self.examples)
         starts = np.cumsum([0, *map(len, held)])
-        if not starts[-1]:
-            raise ExamplesError(ON_NODATA)
         features = Selection(tuple(one.patches for one in self.examples), held).features()
         parts = []
         for one, filled, start in zip(self.examples, held, starts, strict=False):

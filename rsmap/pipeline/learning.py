@@ -8,9 +8,10 @@ from pathlib import Path
 
 from rsmap.encoder import plan_encoder
 from rsmap.errors import ExamplesError, SceneError, UsageError
+from rsmap.examples import chip_size
 from rsmap.mapping import Layout, Mapper, cells_per_stride
 from rsmap.pipeline.executor import Executor, compute
-from rsmap.pipeline.fitting import Fitting, labelled
+from rsmap.pipeline.fitting import Fitting, encode_examples, labelled
 from rsmap.pipeline.patches import ChipPatches, Patches
 from rsmap.pipeline.plan import Job, Plan
 from rsmap.pipeline.pool import encode_sample
@@ -33,15 +34,11 @@ def fit_profile(
     job: Job,
     plans: Sequence[Plan],
     chips: Sequence[Path],
-    chip_size: int,
     executor: Executor,
     scratch: Path,
     progress: Progress | None = None,
 ) -> Profile:
-    """A profile of scenes, chips or both. Chips take the patch size of the scenes, and `chip_size` without any.
-
-    The store is temporary, and lies in `scratch`.
-    """
+    """A profile of scenes, chips or both. The store is temporary, and lies in `scratch`."""
     stages = Stages(progress)
     if job.examples and job.examples.layers and not any(plan.placed for plan in plans):
         raise ExamplesError(f"no example of {job.examples.layers[0].path} lies on a scene given; check its CRS")
@@ -52,7 +49,7 @@ def fit_profile(
             extra = [ChipPatches(chips, size, spec, store, job.settings.device)] if chips else []
             fitting = _on_scenes(plans, [store] * len(plans), extra, executor, stages)
         else:
-            fitting = _on_chips(job, chips, chip_size, store, executor, stages)
+            fitting = _on_chips(job, chips, store, executor, stages)
         with stages.stage("fit"):
             profile = compute(executor, partial(fitting.new_profile, name))
     sizes = [plan.layout.pixel_size for plan in plans if plan.layout.pixel_size]
@@ -70,16 +67,18 @@ def _on_scenes(
                 "fit them apart, or give one --patch in pixels and one --profile"
             )
     scenes = [plan.patches(store, executor.device) for plan, store in zip(plans, stores, strict=True)]
+    placed = list(zip(scenes, (plan.placed for plan in plans), strict=True))
+    if examples := labelled(job, placed, max(first.grid.patch), first.spec):
+        encode_examples(examples, executor, stages)
     pool = encode_sample([*scenes, *extra], job.settings, executor, stages)
     if not any(map(len, pool.indices)):
         raise SceneError("none of the scenes has a pixel to learn from; check their nodata values, --aoi and --mask")
-    placed = list(zip(scenes, (plan.placed for plan in plans), strict=True))
-    examples = labelled(job, placed, max(first.grid.patch), first.spec)
     return Fitting(pool, examples, job.ontology, first.profile, job.settings, first.layout)
 
 
-def _on_chips(job: Job, chips: Sequence[Path], size: int, store: Path, executor: Executor, stages: Stages) -> Fitting:
-    settings, square = job.settings, (size, size)
+def _on_chips(job: Job, chips: Sequence[Path], store: Path, executor: Executor, stages: Stages) -> Fitting:
+    settings, size = job.settings, chip_size(chips, job.settings.patch)
+    square = (size, size)
     layout = Layout(job.detail == "fine", cells_per_stride(job.detail, square, square))
     spec = plan_encoder(settings, size, layout.cells)
     profile = choose_profile(settings.profile, job.ontology, spec.fingerprint, None)

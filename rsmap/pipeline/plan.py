@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from rsmap.encoder import EncoderSpec, plan_encoder
 from rsmap.encoder.card import digest
-from rsmap.errors import ExamplesError, UsageError
+from rsmap.errors import MissedError, UsageError
 from rsmap.examples import Examples, Placed, place_examples, read_examples
 from rsmap.mapping import Layout, cells_per_stride
 from rsmap.ontology import Ontology, load_ontology
+from rsmap.ood.vocabulary import load_vocabulary
 from rsmap.pipeline.patches import ScenePatches
 from rsmap.profile import Profile, choose_profile
 from rsmap.scene import PatchGrid, Scene, chunk_shape, open_scene, plan_grid, redact
@@ -32,6 +33,8 @@ class Job:
     settings: Settings
     ontology: Ontology
     examples: Examples | None
+    vocabulary: str
+    """The fingerprint of the names that novel ground may get."""
 
     @property
     def detail(self) -> str:
@@ -45,6 +48,7 @@ class Job:
             "rsmap": version("rsmap"),
             "ontology": f"{self.ontology.name}, {len(self.ontology.classes)} classes, {self.ontology.fingerprint}",
             "examples": self.examples.fingerprint if self.examples else None,
+            "vocabulary": self.vocabulary,
             "detail": self.detail,
         } | {k: v for k, v in self.shown_settings().items() if k not in {*by_content, *ComputeSettings.model_fields}}
 
@@ -100,14 +104,13 @@ class Plan:
 
 
 def prepare_job(settings: Settings) -> Job:
-    """Read the ontology and the examples."""
+    """Read the ontology, the examples and the vocabulary."""
     if settings.coverage and settings.max_risk:
         raise UsageError("--coverage and --max-risk both set where rsmap abstains; give only one of them")
     ontology = load_ontology(settings.ontology, settings.classes)
-    if not settings.examples:
-        return Job(settings, ontology, None)
-    examples = read_examples(settings.examples, settings.examples_field, ontology)
-    return Job(settings, examples.ontology, examples)
+    examples = read_examples(settings.examples, settings.examples_field, ontology) if settings.examples else None
+    vocabulary = load_vocabulary(settings.ood.vocabulary).fingerprint
+    return Job(settings, examples.ontology if examples else ontology, examples, vocabulary)
 
 
 def plan_scene(job: Job, source: "str | Path | xarray.DataArray | Scene", *, examples_may_miss: bool = False) -> Plan:
@@ -117,7 +120,7 @@ def plan_scene(job: Job, source: "str | Path | xarray.DataArray | Scene", *, exa
     grid = plan_grid(scene, settings.patch, settings.stride, preferred=ontology.patch, pixel_range=ontology.pixel_size)
     try:
         placed = place_examples(job.examples, scene, grid) if job.examples else None
-    except ExamplesError:
+    except MissedError:
         if not examples_may_miss:
             raise
         placed = None

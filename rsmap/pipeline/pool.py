@@ -35,11 +35,13 @@ def choose(candidates: Sequence[Indices], size: int, seed: int) -> tuple[Indices
     return tuple(np.sort(some[lot <= limit]) for some, lot in zip(candidates, lots, strict=True))
 
 
-def encode(sources: Sequence[Patches], wanted: Sequence[Indices], executor: Executor, stages: Stages) -> list[Indices]:
+def encode(
+    sources: Sequence[Patches], wanted: Sequence[Indices], executor: Executor, stages: Stages, name: str = "encode"
+) -> list[Indices]:
     """Bring patches into their stores, a chunk to a task. Returns, for each source, those that hold data."""
     held: list[list[Indices]] = [[np.zeros(0, np.int64)] for _ in sources]
     tasks = [(number, chunk) for number, source in enumerate(sources) for chunk in source.chunks(wanted[number])]
-    with stages.stage("encode", sum(map(len, wanted))) as advance:
+    with stages.stage(name, sum(map(len, wanted))) as advance:
 
         def receive(task: tuple[int, Indices], filled: Indices) -> None:
             held[task[0]].append(filled)

@@ -29,7 +29,7 @@ def describe_run(
             "cell_pixels": cell,
             "cell_metres": plan.scene.pixel_size and [a * b for a, b in zip(cell, plan.scene.pixel_size, strict=True)],
         },
-        "ontology": {"name": job.ontology.name, "fingerprint": job.ontology.fingerprint},
+        "ontology": job.ontology.model_dump(mode="json") | {"fingerprint": job.ontology.fingerprint},
         "model": {"name": spec.model, "fingerprint": spec.fingerprint, "input_size": spec.input_size},
         "profile": profile and {"name": profile.name, "fingerprint": profile.fingerprint, "credit": profile.credit},
         "examples": examples,

@@ -12,7 +12,7 @@ from rsmap.examples import labels_on
 from rsmap.mapping import Mapper
 from rsmap.outputs import BACKDROP_SIDE, Found, MapResult, ResultFolder, Spot
 from rsmap.pipeline.executor import Executor, compute
-from rsmap.pipeline.fitting import Fitting, labelled
+from rsmap.pipeline.fitting import Fitting, encode_examples, labelled
 from rsmap.pipeline.patches import Selection
 from rsmap.pipeline.plan import Plan
 from rsmap.pipeline.pool import choose, encode
@@ -45,6 +45,9 @@ def map_scene(
     """Map a scene, with a mapper fitted on its own pool unless one is given. Only the store is written."""
     job, stages, spots = plan.job, Stages(progress), list[Spot]()
     patches = plan.patches(store, executor.device)
+    examples = labelled(job, [(patches, plan.placed)], max(plan.grid.patch), plan.spec) if mapper is None else ()
+    if examples:
+        encode_examples(examples, executor, stages)
     with ThreadPoolExecutor(1) as background:
         backdrop = background.submit(plan.scene.overview, BACKDROP_SIDE)
         (held,) = encode([patches], [np.arange(patches.count)], executor, stages)
@@ -53,7 +56,6 @@ def map_scene(
     else:
         if mapper is None:
             pool = Selection((patches,), choose([held], job.settings.pool_size, job.settings.seed))
-            examples = labelled(job, [(patches, plan.placed)], max(plan.grid.patch), plan.spec)
             fitting = Fitting(pool, examples, job.ontology, plan.profile, job.settings, plan.layout, one_scene=True)
             with stages.stage("fit"):
                 mapper = compute(executor, fitting.mapper)

@@ -1,0 +1,1 @@
+"""Timings of rsmap beside the loops that users write. Run `python -m benchmarks --help`."""
