@@ -1,6 +1,5 @@
 """What a run over an archive is told."""
 
-import glob
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -49,7 +48,7 @@ def _files_named(text: str) -> Iterator[Path]:
             if path.is_dir():
                 yield from path.rglob("*")
             elif path.is_file():
-                yield from path.parent.glob(f"{glob.escape(path.stem)}*")
-                yield path.with_name("open_clip_config.json")
+                yield from (path, Path(f"{path}-wal"), path.with_name("open_clip_config.json"))
+                yield from map(path.with_suffix, (".dbf", ".prj"))
         except OSError:  # a long list of class names is no path
             continue

@@ -2,17 +2,13 @@
 
 import json
 import os
-import posixpath
-from pathlib import Path
-from typing import Any
-from urllib.parse import urljoin
 
 from rsmap.archive.entry import Entry, Version, local_versions, name_within, stamp_of
 from rsmap.archive.remote import in_parallel
-from rsmap.errors import ArchiveError, RsmapError
+from rsmap.errors import ArchiveError, SceneError
 from rsmap.scene import redact
-from rsmap.scene.container import read_document
-from rsmap.scene.remote import fetch, is_remote
+from rsmap.scene.remote import is_remote
+from rsmap.scene.stac import read_json, resolve_href
 
 
 def list_catalog(address: str) -> list[Entry]:
@@ -32,11 +28,13 @@ def list_catalog(address: str) -> list[Entry]:
 
 def _links(address: str) -> list[tuple[str, str]]:
     try:
-        catalog = _document(address)
+        catalog = read_json(address)
         if "assets" in catalog and catalog.get("type") == "Feature":
             raise ArchiveError(f"{redact(address)} is one STAC item; map it with rsmap classify, or give its catalog")
         links = [link for link in catalog["links"] if link["rel"] in ("child", "item")]
         return [(link["rel"], _resolve(address, link["href"])) for link in links]
+    except SceneError as error:
+        raise ArchiveError(f"{error}. Nothing was changed") from None
     except (ValueError, LookupError, TypeError, AttributeError):
         raise ArchiveError(f"{redact(address)} is not a STAC catalog; give a whole catalog.json") from None
 
@@ -44,26 +42,18 @@ def _links(address: str) -> list[tuple[str, str]]:
 def _versions(address: str) -> list[Version] | None:
     """An item stands for its remote assets; local ones are looked at. None for an item that rsmap wrote."""
     try:
-        item = _document(address)
+        item = read_json(address)
         if "rsmap:ontology" in item["properties"]:
             return None
         assets = [_resolve(address, asset["href"]) for asset in item["assets"].values()]
-    except (RsmapError, OSError, ValueError, LookupError, TypeError, AttributeError):
+    except (SceneError, ValueError, LookupError, TypeError, AttributeError):
         return local_versions([address])
     # Publishers write the whole catalog again when they add an item, so the time of the item's file says nothing.
     content = redact(json.dumps([item["properties"], item["assets"]], sort_keys=True))
     return [Version(0, 0, stamp_of([content])), *local_versions(asset for asset in assets if not is_remote(asset))]
 
 
-def _document(address: str) -> Any:
-    return json.loads(fetch(address)[0] if address.startswith("http") else read_document(address))
-
-
-def _resolve(base: str, href: str) -> str:
-    if is_remote(href):
-        return href
-    if base.startswith("s3://"):  # urljoin does not know the scheme
-        return "s3://" + posixpath.normpath(posixpath.join(base.removeprefix("s3://"), "..", href))
-    if is_remote(base):
-        return urljoin(base, href)
-    return os.path.normpath(Path(base).parent / href.removeprefix("file://"))
+def _resolve(document: str, href: str) -> str:
+    """One spelling for each target, so that a link back up is known for what it is."""
+    target = resolve_href(document, href)
+    return target if is_remote(target) else os.path.normpath(target)

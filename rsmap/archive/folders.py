@@ -41,8 +41,8 @@ class Folders:
 
 
 def _safe(part: str) -> str:
-    """A URL's path may hold `..`, and STAC readers take a backslash for a slash and drop control characters."""
-    return re.sub(r"^\.|^$|[\\\x00-\x1f]", "_", part)
+    """A URL's path may hold `..`, and STAC readers disagree on links that hold the other characters."""
+    return re.sub(r"^\.|^$|[#?\\\x00-\x1f]", "_", part)
 
 
 def _folded(parts: list[str]) -> str:

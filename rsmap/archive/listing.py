@@ -9,8 +9,8 @@ from pathlib import Path
 
 from rsmap.archive.catalog import list_catalog
 from rsmap.archive.entry import Entry, local_versions, name_within, path_within
-from rsmap.archive.wanted import Wanted, fixed_part, scenes_among
 from rsmap.archive.remote import in_parallel, list_bucket, versions_at
+from rsmap.archive.wanted import Wanted, fixed_part, scenes_among
 from rsmap.errors import ArchiveError, UsageError
 from rsmap.outputs.lock import PRIVATE
 from rsmap.scene import redact
