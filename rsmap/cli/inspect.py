@@ -12,6 +12,9 @@ from rsmap.errors import OutputError, UsageError
 from rsmap.paths import replacing
 from rsmap.settings import Settings
 
+READ_WHOLE_PIXELS = 1 << 26
+GLANCE_SIDE = 16
+
 # With the default model.
 STORED_BYTES_PER_PATCH = 50_000
 RESULT_BYTES_PER_PATCH = 1_000
@@ -45,7 +48,8 @@ def inspect(scene: str, as_json: bool, preview: Path | None, settings: Settings)
     ontology = load_ontology(settings.ontology, settings.classes)
     opened = open_scene(scene, settings)
     grid = plan_grid(opened, settings.patch, settings.stride, preferred=ontology.patch, pixel_range=ontology.pixel_size)
-    overview = opened.overview(PREVIEW_SIDE)
+    is_quick = math.prod(opened.shape) / max(opened.imagery.overviews) ** 2 <= READ_WHOLE_PIXELS
+    overview = opened.overview(PREVIEW_SIDE if preview or is_quick else GLANCE_SIDE)
     report = opened.describe()
     report["validity"] |= {"valid_share": overview.valid.mean().round(3), "cloud_share": overview.cloud.mean().round(3)}
     patches = math.prod(grid.shape)
@@ -98,7 +102,7 @@ def _as_text(report: dict[str, Any]) -> str:
     )
     about = [report["kind"], report["sensor"], report["acquired"] and report["acquired"][:10]]
     ranges = dict.fromkeys(
-        f"{low:g} to {high:g}" for low, high in zip(radiometry["black"], radiometry["white"], strict=True)
+        f"{low:.5g} to {high:.5g}" for low, high in zip(radiometry["black"], radiometry["white"], strict=True)
     )
     metres = f" of {_pair(geometry['pixel_size'], '.3g')} m" if geometry["pixel_size"] else ""
     crs = geometry["crs"] or "no CRS"
@@ -106,7 +110,7 @@ def _as_text(report: dict[str, Any]) -> str:
     rows = {
         "Scene": (report["source"], ", ".join(filter(None, about))),
         "Bands": (", ".join(bands["used"]), f"from {bands['evidence']}"),
-        "Colour": (f"black to white is {', '.join(ranges)}", radiometry["evidence"]),
+        "Colour": (f"black to white: {'; '.join(ranges)}", radiometry["evidence"]),
         "Valid": (
             f"{validity['valid_share']:.0%}{cloud}",
             "; ".join(validity["evidence"]) or "nothing is marked invalid",

@@ -2,6 +2,10 @@
 
 import re
 from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from rsmap.errors import SceneError, UsageError
 from rsmap.scene.panchromatic import refuse_by_header
@@ -16,6 +20,8 @@ class Choice:
     """Red, green and blue, or one panchromatic band."""
     sensor: Sensor | None
     evidence: str
+    is_presumed: bool = False
+    """Whether nothing but habit speaks for the order."""
 
 
 def choose_bands(product: Product, settings: ReadSettings) -> Choice:
@@ -49,11 +55,22 @@ def choose_bands(product: Product, settings: ReadSettings) -> Choice:
     if len(tagged) == 3 and (count == 3 or (count == 4 and (is_byte or colours[3] == "alpha")) or is_byte):
         return Choice(tagged, sensor, "colour tags")
     if count == 3 or (count == 4 and is_byte):
-        return Choice(bands[:3], sensor, f"the usual order of {count} unnamed bands")
+        return Choice(bands[:3], sensor, f"the usual order of {count} unnamed bands", is_presumed=not is_byte)
     if count == 1 or colours[1:] == ["alpha"]:
         refuse_by_header(bands[0], product.label)
         return Choice(bands[:1], sensor, "a single band, taken as panchromatic")
     raise _ask(product)
+
+
+def check_order(values: NDArray[Any], label: str) -> None:
+    """Stacks are often saved as blue, green, red. Over land, red varies more than blue and has the darker shadows."""
+    (dark_first, dark_last), low, high = np.percentile(values[[0, 2]], [1, 25, 75], axis=1)
+    spread_first, spread_last = high - low
+    if spread_last > 1.2 * spread_first and dark_first >= 0.95 * dark_last:
+        raise SceneError(
+            f"{label} has 3 unnamed bands that look like blue, green, red; "
+            "give --bands 3,2,1 if they are, or else --bands 1,2,3"
+        )
 
 
 def _find_sensor(product: Product, keys: list[str]) -> Sensor | None:
@@ -61,7 +78,10 @@ def _find_sensor(product: Product, keys: list[str]) -> Sensor | None:
     # Only Sentinel-2 pads its band numbers with a zero.
     names = " ".join([product.clues, *(band.name for band in product.bands)]).lower()
     padded = re.search(r"(?<![a-z0-9])b0[234](?![a-z0-9])", names)
-    return product.sensor or by_bands or sensor_in(product.clues) or (SENSORS["sentinel2"] if padded else None)
+    guess = sensor_in(product.clues) or (SENSORS["sentinel2"] if padded else None)
+    size = product.bands[0].raster.frame.pixel_size()
+    is_plausible = guess and (size is None or min(size) >= guess.finest)
+    return product.sensor or by_bands or (guess if is_plausible else None)
 
 
 def _numbers_are_telling(product: Product, keys: list[str]) -> bool:

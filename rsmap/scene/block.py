@@ -4,6 +4,8 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from rsmap.scene.fill import fill_holes, fill_margin
 from rsmap.scene.frame import Bytes, Flags
@@ -99,21 +101,17 @@ def _read(scene: Scene, rows: range, cols: range, factor: int) -> Pixels:
     return out
 
 
-def _box_sum(values: Bytes | Flags, side: int) -> np.ndarray[tuple[int, ...], np.dtype[np.uint32]]:
+def _box_sum(values: Bytes | Flags, side: int) -> NDArray[np.uint32]:
     lines = values.reshape(*values.shape[:-2], -1, side, values.shape[-1]).sum(axis=-2, dtype=np.uint32)
-    return sum((lines[..., shift::side] for shift in range(1, side)), lines[..., ::side])
+    # Strided slices add up much faster than a sum over a short last axis.
+    total: NDArray[np.uint32] = sum((lines[..., shift::side] for shift in range(1, side)), lines[..., ::side])
+    return total
 
 
 def _partly_valid(valid: Flags, patch: tuple[int, int], stride: tuple[int, int]) -> Flags:
     if valid.all() or not valid.any():
         return np.zeros((1, 1), bool)
-    some = every = valid
-    for axis in (0, 1):
-        some, every = (
-            np.lib.stride_tricks.sliding_window_view(flags, patch[axis], axis)[
-                (slice(None),) * axis + (slice(None, None, stride[axis]),)
-            ]
-            for flags in (some, every)
-        )
-        some, every = some.any(axis=-1), every.all(axis=-1)
-    return some & ~every
+    lines = sliding_window_view(valid, patch[0], 0)[:: stride[0]].sum(axis=-1, dtype=np.uint16)
+    counts = sliding_window_view(lines, patch[1], 1)[:, :: stride[1]].sum(axis=-1)
+    partial: Flags = (counts > 0) & (counts < patch[0] * patch[1])
+    return partial

@@ -11,18 +11,23 @@ from rsmap.scene.container import object_version
 from rsmap.scene.raster import Raster
 from rsmap.scene.remote import fetch, file_system, is_bucket, is_local, redact
 
+# Raise it whenever the same files and decisions would give other pixels: stores are keyed on it.
+READING_VERSION = 1
 HASH_WHOLE_BYTES = 64 << 20
 HEADER_BYTES = 1 << 14
 
 
-def fingerprint(rasters: Sequence[Raster], *decisions: object) -> str:
-    """Of the rasters' files, side-cars and VRT sources, and of the decisions by their `repr`."""
+def fingerprint(*parts: object) -> str:
+    return hashlib.sha256(repr((READING_VERSION, parts)).encode()).hexdigest()[:32]
+
+
+def versions(rasters: Sequence[Raster]) -> list[str]:
+    """What stands for the content of the rasters' files, side-cars and VRT sources."""
     files = dict.fromkeys(file for raster in rasters for own in raster.files for file in _with_sources(own, ()))
     # QGIS writes statistics there on opening a file. What else it can hold is among the decisions.
     paths = [_outermost(file) for file in files if not file.endswith(".aux.xml")]
     is_small = sum(Path(path).stat().st_size for path in {*paths} if is_local(path)) <= HASH_WHOLE_BYTES
-    versions = [_version(path, is_small) for path in dict.fromkeys(paths)] + [raster.version for raster in rasters]
-    return hashlib.sha256(repr((versions, decisions)).encode()).hexdigest()[:32]
+    return [_version(path, is_small) for path in dict.fromkeys(paths)] + [raster.version for raster in rasters]
 
 
 def _with_sources(file: str, parents: tuple[Path, ...]) -> Iterator[str]:

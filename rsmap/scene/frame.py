@@ -43,12 +43,12 @@ class Frame:
         shift = Affine.translation(window.col_off, window.row_off)
         return Frame((window.height, window.width), self.transform @ shift, self.crs)
 
-    def covers_same_ground(self, other: "Frame") -> bool:
-        """Whether both have the same corners, to a tenth of a pixel, at whatever resolution."""
+    def covers_same_ground(self, other: "Frame", slack: float = 0.1) -> bool:
+        """Whether both have the same corners, to `slack` of these pixels, at whatever resolution."""
         (height, width), to_own = other.shape, ~self.transform @ other.transform
         corners = [to_own @ corner for corner in ((0, 0), (width, 0), (0, height))]
         own = [(0, 0), (self.shape[1], 0), (0, self.shape[0])]
-        return self.crs == other.crs and np.allclose(corners, own, rtol=0, atol=0.1)
+        return self.crs == other.crs and np.allclose(corners, own, rtol=0, atol=slack)
 
     def pixel_size(self) -> tuple[float, float] | None:
         """Metres on the ground, down and across, at the centre."""
@@ -94,7 +94,8 @@ def geometry_areas(geometries: Any, crs: CRS | None) -> Floats | None:
     dense = shapely.segmentize(shapes, np.maximum(shapely.length(shapes) / 64, 1e-9))
     in_degrees = shapely.orient_polygons(shapely.transform(dense, to_degrees.transform, interleaved=False))
     ellipsoid = Geod(ellps="WGS84")
-    return np.array([abs(ellipsoid.geometry_area_perimeter(one)[0]) for one in in_degrees]) / SQUARE_METRES_PER_HECTARE
+    square_metres = np.array([abs(ellipsoid.geometry_area_perimeter(one)[0]) for one in in_degrees], np.float64)
+    return square_metres / SQUARE_METRES_PER_HECTARE
 
 
 def _hectares(transform: Affine, crs: CRS, rows: Floats, cols: Floats) -> Floats:
@@ -106,8 +107,10 @@ def _hectares(transform: Affine, crs: CRS, rows: Floats, cols: Floats) -> Floats
 def _steps(transform: Affine, crs: CRS, rows: Floats, cols: Floats) -> tuple[Floats, Floats]:
     """One pixel down and one across, as vectors in metres from the Earth's centre, which has no antimeridian."""
     half = 0.05
+    a, b, c, d, e, f = transform[:6]
     up, down, left, right = (
-        _geocentric(crs, *(transform @ (cols + x, rows + y))) for y, x in ((-half, 0), (half, 0), (0, -half), (0, half))
+        _geocentric(crs, a * x + b * y + c, d * x + e * y + f)
+        for y, x in ((rows - half, cols), (rows + half, cols), (rows, cols - half), (rows, cols + half))
     )
     return (down - up) / (2 * half), (right - left) / (2 * half)
 

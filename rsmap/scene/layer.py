@@ -13,6 +13,7 @@ from rsmap.scene.frame import Frame, Indices
 from rsmap.scene.raster import Raster
 
 MAX_PIXELS_AT_ONCE = 1 << 23
+PIECE_WIDTH = 4096
 
 
 @dataclass(frozen=True)
@@ -27,12 +28,13 @@ class Layer:
         """The values (bands, rows, cols) at rising rows and columns, from the overview `level` if there is one."""
         level = level if level in self.raster.overviews else 1
         rows, cols = self._own(rows, cols, level)
-        # A thin sample of a large raster is taken in strips, to keep memory flat.
-        strip = max(self.raster.tile[0], MAX_PIXELS_AT_ONCE // int(cols[-1] - cols[0] + 1))
-        is_thin = rows[-1] - rows[0] >= max(len(rows), strip)
-        strips = np.split(rows, np.flatnonzero(np.diff(rows // strip)) + 1) if is_thin else [rows]
-        parts = [self._gather(part, cols, level) for part in strips]
-        values = parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
+        # A thin sample of a large raster is taken in pieces, to keep memory flat and skip the tiles between.
+        tall, wide = self.raster.tile
+        piece_width = max(wide, PIECE_WIDTH)
+        pieces = _pieces(cols, wide, piece_width)
+        strips = _pieces(rows, tall, max(tall, MAX_PIXELS_AT_ONCE // piece_width))
+        parts = [[self._gather(strip, piece, level) for piece in pieces] for strip in strips]
+        values = np.block(parts) if len(strips) * len(pieces) > 1 else parts[0][0]
         return values[:, ::-1] if self.raster.frame.is_south_up else values
 
     def is_unwritten(self, rows: Indices, cols: Indices) -> bool:
@@ -67,6 +69,12 @@ def on_frame(raster: Raster, indexes: tuple[int, ...], frame: Frame) -> Layer:
         raise SceneError(f"{raster.name} cannot be laid over the scene; give both a CRS, or the same size in pixels")
     warped = replace(raster, frame=frame, warped=True, overviews=(), opening=uuid.uuid4().hex)
     return Layer(warped, indexes, frame.shape)
+
+
+def _pieces(at: Indices, tile: int, longest: int) -> list[Indices]:
+    if at[-1] - at[0] < max(len(at), longest):
+        return [at]
+    return np.split(at, np.flatnonzero((np.diff(at) > max(tile, 64)) | (np.diff(at // longest) > 0)) + 1)
 
 
 def _span(rows: Indices, cols: Indices) -> Window:

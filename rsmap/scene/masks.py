@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 from affine import Affine
+from numpy.typing import NDArray
 from rasterio.features import rasterize
 from rasterio.windows import Window
 
@@ -14,6 +15,7 @@ from rsmap.errors import SceneError, UsageError
 from rsmap.scene.frame import Flags, Frame, Indices
 from rsmap.scene.layer import Layer, on_frame
 from rsmap.scene.raster import Raster
+from rsmap.scene.remote import redact
 from rsmap.scene.sensors import band_key
 
 SCL_MISSING = (0, 1)
@@ -34,7 +36,9 @@ class Mask:
     def read(self, rows: Indices, cols: Indices) -> tuple[Flags, Flags]:
         """Where ground is left out, and where that is for cloud."""
         # Never from overviews, which may have averaged the codes.
-        codes = self.layer.read(rows, cols)[0]
+        return self.decode(self.layer.read(rows, cols)[0])
+
+    def decode(self, codes: NDArray[Any]) -> tuple[Flags, Flags]:
         if self.kind == "plain":
             nodata = self.layer.raster.bands[self.layer.indexes[0] - 1].nodata
             return (codes > 0) & (codes != nodata), np.zeros(codes.shape, bool)
@@ -80,20 +84,23 @@ def open_aoi(path: str, frame: Frame, label: str) -> Aoi:
     import shapely
     from pyogrio.errors import DataLayerError, DataSourceError
 
+    shown = redact(path)
     try:
         tables = [geopandas.read_file(path, layer=name, columns=[]) for name, kind in pyogrio.list_layers(path) if kind]
     except (DataSourceError, DataLayerError) as error:
-        raise UsageError(f"--aoi {path} cannot be read ({error}); give a GeoPackage, GeoJSON or shapefile") from None
+        raise UsageError(
+            f"--aoi {shown} cannot be read ({redact(str(error))}); give a GeoPackage, GeoJSON or shapefile"
+        ) from None
     layers = [table.geometry.make_valid().explode().explode() for table in tables]
     layers = [shapes[shapes.geom_type == "Polygon"] for shapes in layers]
     if all(shapes.empty for shapes in layers):
-        raise UsageError(f"--aoi {path} holds no polygon; draw the area as one")
-    polygons = [polygon for shapes in layers for polygon in _in_scene_crs(shapes, frame, path)]
+        raise UsageError(f"--aoi {shown} holds no polygon; draw the area as one")
+    polygons = [polygon for shapes in layers for polygon in _in_scene_crs(shapes, frame, shown)]
     in_pixels = shapely.transform(polygons, lambda x, y: ~frame.transform @ (x, y), interleaved=False)
     placed = [polygon for polygon in in_pixels if np.isfinite(polygon.bounds).all()]
     outline = shapely.union_all(shapely.make_valid(placed)).intersection(shapely.box(0, 0, *frame.shape[::-1]))
     if not outline.area:
-        raise SceneError(f"{label} lies outside --aoi {path}; check the area and its CRS")
+        raise SceneError(f"{label} lies outside --aoi {shown}; check the area and its CRS")
     outline = outline.buffer(0)
     left, top = (int(edge) // AOI_ALIGNMENT * AOI_ALIGNMENT for edge in outline.bounds[:2])
     right, bottom = (math.ceil(edge) for edge in outline.bounds[2:])

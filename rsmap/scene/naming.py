@@ -35,7 +35,7 @@ class Group:
 
     @property
     def is_imagery(self) -> bool:
-        spectral = [key for key in self.bands if key in COLOURS or re.fullmatch(r"b(and)?\d+a?", key)]
+        spectral = [key for key in self.bands if key in COLOURS or re.fullmatch(r"b\d+a?", key)]
         return len(spectral) >= 3 or (any(key in self.bands for key in TRUE_COLOUR) and len(self.bands) > 1)
 
 
@@ -55,7 +55,7 @@ def nested_product(path: str) -> str | None:
 def band_in(name: str) -> str | None:
     """The key of the band that a file is named after."""
     match = _find_band(PurePosixPath(name).stem)
-    return band_key(match[1]) if match else None
+    return _key(match) if match else None
 
 
 def band_groups(names: Iterable[str]) -> tuple[list[Group], list[str]]:
@@ -70,7 +70,7 @@ def band_groups(names: Iterable[str]) -> tuple[list[Group], list[str]]:
         squares = {re.sub(r"b(\d+)$", rf"{row}\1", stem.lower()) for row in "ac"} - {stem.lower()}
         if match and known.isdisjoint(squares):
             prefix = (stem[: match.start()] + stem[match.end() :]).strip("_.- ")
-            by_prefix[prefix].append((int(match[2] or 0), band_key(match[1]), name))
+            by_prefix[prefix].append((int(match[2] or 0), _key(match), name))
         else:
             alone.append(name)
     groups = []
@@ -82,6 +82,11 @@ def band_groups(names: Iterable[str]) -> tuple[list[Group], list[str]]:
         else:
             alone += [name for _, key, name in members if key not in MASKS]
     return groups, sorted(alone)
+
+
+def _key(match: re.Match[str]) -> str:
+    # In a file's name, unlike in a stack, band4 is the sensor's number.
+    return band_key(re.sub(r"band[_ ]?", "b", match[1].lower()))
 
 
 def _find_band(stem: str) -> re.Match[str] | None:

@@ -4,6 +4,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from rsmap.scene.block import read_block
+from rsmap.scene.frame import Bytes
 from rsmap.scene.grid import MODEL_PIXELS, PatchGrid
 from rsmap.scene.scene import Pixels, Scene
 
@@ -36,7 +37,7 @@ def draw_model_view(scene: Scene, grid: PatchGrid, overview: Pixels) -> Image.Im
     return picture
 
 
-def _with_gaps(overview: Pixels) -> np.ndarray[tuple[int, ...], np.dtype[np.uint8]]:
+def _with_gaps(overview: Pixels) -> Bytes:
     rows, cols = np.indices(overview.valid.shape) * 64 // max(overview.valid.shape)
     chequers = np.where((rows + cols) % 2, 200, 232).astype(np.uint8)
     colours = np.where(overview.valid, overview.rgb, chequers).transpose(1, 2, 0)

@@ -110,7 +110,9 @@ class Raster:
         handle = _shared_handle if self.driver in SHARED_DRIVERS else _thread.handle
         overview = self.overviews.index(level) if level > 1 else None
         with calling_gdal(self.path):
-            dataset, lock = handle(self.opening, self.path, overview, self.rectified, self.frame if self.warped else None)
+            dataset, lock = handle(
+                self.opening, self.path, overview, self.rectified, self.frame if self.warped else None
+            )
             with lock:
                 yield dataset
 

@@ -28,6 +28,8 @@ def is_local(path: str) -> bool:
 
 def redact(text: str) -> str:
     """The text with the password and the query of every URL in it removed."""
+    if is_remote(text):
+        text = text.partition("?")[0]  # A URL on its own may hold spaces.
     text = re.sub(r"(?<=://)[^/\s]*@", "", text)
     return re.sub(r"((?:://|/vsi)[^\s?]*)\?[^\s'\"]*", r"\1", text)
 

@@ -31,6 +31,8 @@ class Sensor:
     own_bands: tuple[str, ...] = ()
     """Band names that no other sensor here has."""
     may_add_1000: bool = False
+    finest: float = 0.0
+    """Smaller pixels than these, in metres, are not its own, whatever a name suggests."""
 
 
 SENSORS = {
@@ -44,6 +46,7 @@ SENSORS = {
             TEN_THOUSANDTHS,
             ("b8a", "b12"),
             may_add_1000=True,
+            finest=2,
         ),
         Sensor(
             "landsat8",
@@ -51,6 +54,7 @@ SENSORS = {
             ("b4", "b3", "b2"),
             {6: (3, 2, 1), 7: (4, 3, 2), 11: (4, 3, 2)},
             LANDSAT_SURFACE,
+            finest=9,
         ),
         Sensor(
             "landsat7",
@@ -58,6 +62,7 @@ SENSORS = {
             ("b3", "b2", "b1"),
             {6: (3, 2, 1), 7: (3, 2, 1), 8: (3, 2, 1)},
             LANDSAT_SURFACE,
+            finest=9,
         ),
         Sensor(
             "naip", r"naip|national agriculture imagery|\bm_\d{7}_[ns][ew]_", ("red", "green", "blue"), {4: (1, 2, 3)}

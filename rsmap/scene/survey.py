@@ -24,6 +24,8 @@ SPOTS, SPOT_SIDE = 7, 128
 ENOUGH_PIXELS = 2000
 SEARCH_SIDE = 2048
 CORNER = 5
+CROP_SLACK = 8
+"""Pixels by which bands of different resolution may differ after one crop."""
 
 
 @dataclass(frozen=True)
@@ -109,6 +111,10 @@ def _untagged_blanks(
 
 
 def _as_tagged(bands: tuple[Band, ...], frame: Frame) -> Imagery:
+    for band in bands:
+        own = band.raster.frame.north_up()
+        if frame.crs and not frame.covers_same_ground(own, slack=CROP_SLACK):
+            raise SceneError(f"{band.raster.name} covers other ground than the scene's other bands; crop them alike")
     groups = [list(group) for _, group in groupby(bands, lambda band: (band.raster.opening, band.header.dtype))]
     layers = tuple(on_frame(group[0].raster, tuple(band.index for band in group), frame) for group in groups)
     masks = tuple(replace(layer, indexes=(0,)) for layer in layers if layer.raster.has_mask)

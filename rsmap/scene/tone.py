@@ -24,6 +24,11 @@ class Tone:
     white: tuple[float, ...]
     top: float = 1.0
 
+    def describe(self) -> dict[str, Any]:
+        # Adding 0 turns -0.0 into 0.0.
+        black, white = ([float(f"{value:.6g}") + 0 for value in end] for end in (self.black, self.white))
+        return {"black": black, "white": white, "highlights": self.top}
+
     def brightness(self, values: NDArray[Any]) -> NDArray[np.float64]:
         """Values (bands, n) on the straight line, where black is 0 and white is 1."""
         black, white = np.array(self.black)[:, None], np.array(self.white)[:, None]

@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
+from affine import Affine
 from rasterio.enums import ColorInterp
 
 from rsmap.errors import SceneError, UsageError
 from rsmap.scene import open_scene
 from rsmap.settings import ReadSettings
-from tests.scene.rasters import as_bytes, noise, reflectance, seen, write
+from tests.scene.rasters import GRID, as_bytes, noise, reflectance, seen, write
 
 RGB = [ColorInterp.red, ColorInterp.green, ColorInterp.blue]
 
@@ -105,3 +106,15 @@ def test_a_smooth_surface_is_not_taken_for_panchromatic_imagery(tmp_path):
     hills = 900 + 300 * np.sin(rows / 20) * np.cos(cols / 25)
     with pytest.raises(SceneError, match="smooth"):
         open_scene(write(tmp_path / "a.tif", hills.astype("uint16")[None]))
+
+
+def test_unnamed_bands_that_look_reversed_are_not_guessed(tmp_path):
+    path = write(tmp_path / "a.tif", stack("bgr"))
+    with pytest.raises(SceneError, match="--bands 3,2,1"):
+        open_scene(path)
+    assert np.array_equal(seen(path, bands="3,2,1").rgb, as_bytes(reflectance()))
+
+
+def test_a_drone_survey_is_no_satellite_whatever_its_name(tmp_path):
+    path = write(tmp_path / "plot_L5.tif", noise((40, 40)), ("b1", "b2", "b3"), transform=GRID @ Affine.scale(0.01))
+    assert np.array_equal(seen(path).rgb, noise((40, 40)))

@@ -10,7 +10,7 @@ import pytest
 from rasterio.windows import Window
 
 from rsmap.errors import SceneError
-from rsmap.scene import open_scene
+from rsmap.scene import open_scene, redact
 from rsmap.settings import ReadSettings
 from tests.scene.rasters import S2, as_bytes, noise, reflectance, seen, write
 
@@ -59,6 +59,11 @@ def test_secrets_reach_no_description_message_or_log(tmp_path, url, caplog, capf
             open_scene(f"{login}/{name}sig={SECRET}")
         shown += traceback.format_exception(caught.value)
     assert SECRET not in "".join([*shown, caplog.text, *capfd.readouterr()])
+
+
+def test_redaction_keeps_all_but_the_secrets():
+    assert redact(f"https://me:{SECRET}@host/my scene.tif?sig={SECRET}") == "https://host/my scene.tif"
+    assert redact(f"read https://host/a.tif?sig={SECRET} twice?") == "read https://host/a.tif twice?"
 
 
 def test_a_remote_item_finds_its_assets(tmp_path, url):

@@ -49,6 +49,7 @@ def test_formats(tmp_path, suffix, options):
         ("{}.tif", ("B4", "B3", "B2")),
         (TILE + "_{}_10m.tif", S2),
         ("red_river_{}_(Raw).tiff", S2),
+        ("s2_band{}.tif", "432"),
         ("{}_clip.TIF", ("Red", "Green", "Blue")),
     ],
 )
@@ -67,6 +68,21 @@ def test_bands_of_mixed_resolution_meet_on_the_finest_grid(tmp_path):
     rgb = seen(tmp_path, bands="B11,3,blue").rgb
     assert np.array_equal(rgb[0], as_bytes(coarse[0]).repeat(2, 0).repeat(2, 1))
     assert np.array_equal(rgb[1:], as_bytes(reflectance())[1:])
+
+
+def test_bands_of_different_ground_are_refused(tmp_path):
+    band_files(tmp_path, "{}.tif")
+    write(tmp_path / "B02.tif", reflectance()[2:], transform=GRID @ Affine.translation(80, 0))
+    with pytest.raises(SceneError, match=r"B02\.tif covers other ground"):
+        open_scene(tmp_path)
+
+
+def test_a_thin_sample_is_the_same_in_pieces(tmp_path, monkeypatch):
+    monkeypatch.setattr("rsmap.scene.layer.PIECE_WIDTH", 32)
+    monkeypatch.setattr("rsmap.scene.layer.MAX_PIXELS_AT_ONCE", 1024)
+    values = noise((150, 150))
+    scene = open_scene(write(tmp_path / "a.tif", values, tiled=True, blockxsize=16, blockysize=16))
+    assert np.array_equal(scene.overview(30).rgb, values[:, 2::5, 2::5])
 
 
 def test_folders_that_are_not_one_scene_say_what_to_do(tmp_path):
@@ -198,13 +214,13 @@ def test_what_is_no_raster_is_named(tmp_path, name, content, message):
 def test_a_failed_read_never_becomes_nodata(tmp_path):
     path = write(tmp_path / "a.tif", noise((2100, 2100)) // 64 + 100, tiled=True, compress="zstd", zstd_level=1)
     with rasterio.open(path) as file:
-        offset = int(file.get_tag_item("BLOCK_OFFSET_2_2", "TIFF", bidx=1))
+        offset = int(file.get_tag_item("BLOCK_OFFSET_3_3", "TIFF", bidx=1))
     with path.open("r+b") as stream:
         stream.seek(offset)
         stream.write(bytes(200))
     scene = open_scene(path)
     with pytest.raises(SceneError, match=r"a\.tif cannot be read"):
-        scene.read(Window(500, 500, 64, 64))
+        scene.read(Window(760, 760, 64, 64))
 
 
 def test_a_vrt_follows_its_sources(tmp_path):

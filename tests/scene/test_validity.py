@@ -120,6 +120,12 @@ def test_a_mask_in_another_crs_is_laid_over_the_scene(tmp_path):
     assert not pixels.cloud.any()
 
 
+def test_a_quality_band_under_another_name_does_not_silently_mask_everything(tmp_path):
+    mask = write(tmp_path / "m.tif", (ROWS // 40 + 4).astype("uint8")[None])
+    with pytest.raises(SceneError, match="would leave out everything"):
+        seen(write(tmp_path / "a.tif", reflectance(), S2), mask=str(mask))
+
+
 def save_area(path, geometry, crs="EPSG:4326"):
     geopandas.GeoSeries([geometry], crs=UTM).to_crs(crs).to_file(path)
     return str(path)
