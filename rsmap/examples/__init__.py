@@ -1,6 +1,6 @@
 """The user's labels: read from files, matched to classes and placed on a scene."""
 
-from rsmap.examples.chips import chip_size, find_chips
+from rsmap.examples.chips import chip_size, find_chips, list_images
 from rsmap.examples.footprint import Footprint
 from rsmap.examples.placing import Placed, labels_on, place_examples
 from rsmap.examples.reading import Examples, class_of, read_examples
@@ -15,6 +15,7 @@ __all__ = [
     "class_of",
     "find_chips",
     "labels_on",
+    "list_images",
     "place_examples",
     "read_examples",
     "read_labels",

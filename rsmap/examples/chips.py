@@ -1,15 +1,13 @@
 """Folders of chips, one folder to a class."""
 
-import warnings
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 from statistics import median_low
 
-import rasterio
-from rasterio.errors import NotGeoreferencedWarning, RasterioIOError
-
 from rsmap.errors import ExamplesError, UsageError
 from rsmap.scene import CHIP_SUFFIXES
+from rsmap.scene.raster import open_raster
 from rsmap.settings import Length
 
 MAX_CHIPS = 1_000_000
@@ -17,22 +15,28 @@ LARGEST_CHIP = 448
 """No preset sees more pixels than this, so larger chips would only fill memory."""
 
 
+def list_images(folder: Path) -> list[Path]:
+    """The images at any depth, in a fixed order. Hidden files do not count."""
+    found = (
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower() in CHIP_SUFFIXES and not any(map(_is_hidden, path.relative_to(folder).parts))
+    )
+    images = sorted(islice(found, MAX_CHIPS + 1))
+    if len(images) > MAX_CHIPS:
+        raise ExamplesError(f"{folder} holds more images than the limit of {MAX_CHIPS:,}; pass a sample")
+    return images
+
+
 def find_chips(root: Path) -> dict[str, list[Path]]:
-    """The images under each subfolder, by the subfolder's name, in a fixed order. Hidden files do not count."""
+    """The images under each subfolder, by the subfolder's name."""
     if not root.is_dir():
         raise ExamplesError(f"{root} is not a folder; give one that holds a folder of images for each class")
-    found: dict[str, list[Path]] = {}
-    count = 0
-    for folder in sorted(path for path in root.iterdir() if path.is_dir()):
-        for path in folder.rglob("*"):
-            hidden = any(part.startswith((".", "__MACOSX")) for part in path.relative_to(root).parts)
-            if path.suffix.lower() in CHIP_SUFFIXES and not hidden:
-                found.setdefault(folder.name, []).append(path)
-                if (count := count + 1) > MAX_CHIPS:
-                    raise ExamplesError(f"{root} holds more chips than the limit of {MAX_CHIPS:,}; pass a sample")
+    folders = sorted(path for path in root.iterdir() if path.is_dir() and not _is_hidden(path.name))
+    found = {folder.name: images for folder in folders if (images := list_images(folder))}
     if not found:
         raise ExamplesError(f"{root} holds no chips; put the images of each class in a subfolder named after it")
-    return {name: sorted(paths) for name, paths in found.items()}
+    return found
 
 
 def chip_size(paths: Sequence[Path], patch: Length | None) -> int:
@@ -41,12 +45,10 @@ def chip_size(paths: Sequence[Path], patch: Length | None) -> int:
         if patch.unit != "px":
             raise UsageError("chips have no size on the ground; give --patch in pixels, or leave it out")
         return min(int(patch.value), LARGEST_CHIP)
-    return min(median_low(map(_side, paths[:: 1 + len(paths) // 9])), LARGEST_CHIP)
+    return min(
+        median_low(max(open_raster(str(path)).frame.shape) for path in paths[:: 1 + len(paths) // 9]), LARGEST_CHIP
+    )
 
 
-def _side(path: Path) -> int:
-    try:
-        with warnings.catch_warnings(action="ignore", category=NotGeoreferencedWarning), rasterio.open(path) as chip:
-            return int(max(chip.shape))
-    except RasterioIOError as cause:
-        raise ExamplesError(f"{path} cannot be read as an image; replace or remove it") from cause
+def _is_hidden(name: str) -> bool:
+    return name.startswith((".", "__MACOSX"))

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from rsmap.errors import ExamplesError
 from rsmap.ontology.names import spelling
@@ -52,7 +53,7 @@ def table_frame(path: Path, rows: Sequence[Row]) -> tuple[Row, dict[int, Row], l
             body = {
                 number: [*row, *[""] * (len(header) - len(row))]
                 for number, row in enumerate(rows[top:], top + 1)
-                if row != header and not "".join(row).startswith("#")
+                if row != header
             }
             return header, body, *found
     raise ExamplesError(
@@ -79,7 +80,7 @@ def row_geometry(cells: Row, in_degrees: bool) -> Any:
 def _number(cell: str) -> float:
     text = re.sub(r"[\s°']", "", cell) if not re.search(r"°\s*\d", cell) else cell
     try:
-        value = float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+        value = float(normalize("NFKC", text).replace(",", ".").replace("\N{MINUS SIGN}", "-"))
     except ValueError:
         value = math.nan
     if not math.isfinite(value):

@@ -45,6 +45,7 @@ def test_codes_with_a_blank_row_and_a_named_column(write, place, points):
         "Field trip, May,\n,,\n" + CSV + ",,\n\n",
         CSV.replace("x,y,class", "Easting (m), Northing (m), Class,note").replace("trees", '10.0,"old, tall"'),
         CSV + "500200,4999000,\n",
+        "id,x,y,class\n#1,500105,4999795,trees\n#2,503002.5,4998492.5,water\n",
         "class,WKT\ntrees,POINT (500105 4999795)\nwater,POINT Z (503002.5 4998492.5 3)\n",
         "Latitude,Longitude,class\n45.1516318,15.0013358,trees\n45.1399008,15.0381887,water\n",
         "x,y,class\n15.0013358,45.1516318,trees\n15.0381887,45.1399008,water\n",
