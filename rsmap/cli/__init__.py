@@ -34,20 +34,20 @@ class Failure(click.ClickException):
 class Commands(click.Group):
     """Imports a command only when it is called, and turns errors into exit statuses."""
 
+    interrupted = False
+
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """Run as the program. Tests call `main` instead."""
         # Importing torch makes a million objects that stay; searching them for cycles costs a second or more.
         gc.set_threshold(200_000)
         try:
             return super().__call__(*args, **kwargs)
-        except SystemExit as ending:
-            if isinstance(ending.__context__, click.Abort):
+        finally:
+            gc.freeze()
+            if self.interrupted:
                 # Locks are released by now. Ending by the signal does not wait for the chunks in progress.
                 signal.signal(signal.SIGINT, signal.SIG_DFL)
                 signal.raise_signal(signal.SIGINT)
-            raise
-        finally:
-            gc.freeze()
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -65,6 +65,9 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
+        except KeyboardInterrupt:
+            self.interrupted = True
+            raise
         except BrokenPipeError:
             raise  # click ends quietly when the reader of a pipe has gone
         except (RsmapError, OSError) as error:

@@ -43,7 +43,7 @@ class Cluster:
         futures = self.client.compute([delayed(_run)(shared, _opaque(item)) for item in items])
         pending = {future.key: item for future, item in zip(futures, items, strict=True)}
         try:
-            for future in as_completed(futures):
+            for future in as_completed(futures, loop=self.client.loop):
                 receive(pending.pop(future.key), future.result())
                 future.release()
         except KilledWorker as error:

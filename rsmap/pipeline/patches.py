@@ -1,7 +1,7 @@
 """The patches of a scene or of chip files, as features: from the store, or else from the encoder."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -80,10 +80,25 @@ class Patches(ABC):
         if pending:
             with DEVICE_LOCK:
                 features = pending(load_encoder(self.spec, pick_device(self.device)), view)
-                rows = {name: values.cpu().numpy() for name, values in features.pack().items()}
+                arrival = fetch(features.pack())
+            rows = arrival()
             filled = rows["valid"].any(axis=(1, 2))
         self.store.write(view, chunk, filled, rows)
         return chunk[filled]
+
+
+def fetch(tensors: Mapping[str, Tensor]) -> Callable[[], Rows]:
+    """Start copying to main memory. The returned function waits for it, so the device can be given up meanwhile."""
+    cuda = next((values.device for values in tensors.values() if values.is_cuda), None)
+    copies = {name: values.to("cpu", non_blocking=values.is_cuda) for name, values in tensors.items()}
+    done = torch.cuda.current_stream(cuda).record_event(torch.cuda.Event(blocking=True)) if cuda else None
+
+    def wait() -> Rows:
+        if done:
+            done.synchronize()
+        return {name: values.numpy() for name, values in copies.items()}
+
+    return wait
 
 
 def on_device(rows: Rows, device: str) -> Features:

@@ -11,7 +11,7 @@ from rsmap.encoder import pick_device
 from rsmap.mapping import Mapper, score_block
 from rsmap.outputs import ACCEPTED, NODATA, UNSURE, Layers
 from rsmap.pipeline.executor import DEVICE_LOCK, Executor
-from rsmap.pipeline.patches import ScenePatches, Selection, on_device
+from rsmap.pipeline.patches import ScenePatches, Selection, fetch, on_device
 from rsmap.pipeline.plan import Plan
 from rsmap.pipeline.progress import Stages
 from rsmap.pipeline.store import Indices, Rows, squares
@@ -49,7 +49,8 @@ class Scorer:
             features, embed = on_device(stored, self.patches.device), Selection((self.patches,), (indices,)).embed
             cells = score_block(self.on_device, features, (len(rows), len(cols)), (rows.start, cols.start), embed)
             maps = vars(cells) | {"top3": cells.top3.to(torch.int16)}
-            return {name: values[..., down, across].cpu().numpy() for name, values in maps.items()}
+            arrival = fetch({name: values[..., down, across].contiguous() for name, values in maps.items()})
+        return arrival()
 
 
 def score_scene(

@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import safetensors.numpy
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save_file
 
 from rsmap.errors import OutputError
 from rsmap.paths import replacing
@@ -50,16 +50,16 @@ class Store:
     def write(self, view: int, covered: Indices, filled: NDArray[np.bool_], rows: Rows) -> None:
         """Record the `covered` patches as done, and keep the rows of those that are `filled`."""
         for shelf, here in self._shelves(view, covered):
-            chosen = here[filled[here]]
-            shard = {name: values[chosen] for name, values in {**rows, HELD: covered}.items()}
+            chosen = slice(None) if filled[here].sum() == len(covered) else here[filled[here]]
+            shard = {name: np.ascontiguousarray(values[chosen]) for name, values in {**rows, HELD: covered}.items()}
             try:
                 shelf.mkdir(parents=True, exist_ok=True)
                 with replacing(shelf / f"{uuid.uuid4().hex}.safetensors") as path:
-                    # Not save_file, which hides a full disk in an error of its own and ignores the umask.
-                    path.write_bytes(safetensors.numpy.save({**shard, COVERED: covered[here]}))
-            except OSError as error:
+                    save_file({**shard, COVERED: covered[here]}, path)
+                    path.chmod(shelf.stat().st_mode & 0o666)  # safetensors ignores the umask
+            except (OSError, SafetensorError) as error:
                 raise OutputError(
-                    f"cannot store embeddings in {self.folder.parent}: {error.strerror}; "
+                    f"cannot store embeddings in {self.folder.parent} ({error}); "
                     "free some space and run again, or choose another folder"
                 ) from error
 

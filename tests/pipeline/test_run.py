@@ -135,7 +135,7 @@ def test_a_scene_under_its_own_cloud_mask_is_unobserved(tiny_model, tmp_path):
 def test_examples_reach_the_fit_in_their_patches(scene, tiny_model, tmp_path, monkeypatch):
     given, fit = [], fitting.fit_mapper
     monkeypatch.setattr(fitting, "fit_mapper", lambda *args: given.append(args[4]) or fit(*args))
-    points = [(100, 24, "sand"), (140, 164, "water"), (10, 10, "trees"), (49, 60, "trees"), (900, 900, "trees")]
+    points = [(100, 24, "sand"), (140, 164, "water"), (10, 10, "trees"), (10, 65, "trees"), (900, 900, "trees")]
     result = mapped(scene, tiny_model, tmp_path, examples=write_points(tmp_path / "points.geojson", points))
     (shots,) = given
     found = zip(shots.label.tolist(), shots.index[shots.patch].tolist(), shots.position.tolist(), strict=True)

@@ -1,5 +1,4 @@
-import errno
-from pathlib import Path
+import resource
 
 import numpy as np
 import pytest
@@ -57,12 +56,18 @@ def test_a_shard_that_was_cut_short_counts_as_missing(tmp_path, length):
     assert not store.read(0, indices).done.any()
 
 
-def test_a_full_disk_is_named_and_leaves_no_shard(tmp_path, monkeypatch):
-    def full(path, content):
-        path.write_text("half")
-        raise OSError(errno.ENOSPC, "No space left on device")
-
-    monkeypatch.setattr(Path, "write_bytes", full)
-    with pytest.raises(OutputError, match="No space left"):
-        write(Store(tmp_path, COLUMNS), np.arange(9))
+def test_a_write_that_fails_half_way_is_named_and_leaves_no_shard(tmp_path):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
+    try:
+        with pytest.raises(OutputError, match="free some space"):
+            write(Store(tmp_path, COLUMNS), np.arange(9))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
+
+
+def test_whoever_may_read_the_folder_may_read_the_shards(tmp_path):
+    write(Store(tmp_path, COLUMNS), np.arange(9))
+    (tmp_path / "plain").touch()
+    assert next(tmp_path.rglob("*.safetensors")).stat().st_mode == (tmp_path / "plain").stat().st_mode
