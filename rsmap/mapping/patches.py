@@ -12,10 +12,10 @@ from rsmap.mapping.patches_views import Viewer
 from rsmap.mapping.samples import Embed
 from rsmap.oats import PromptBank, Tensors, active_stages
 from rsmap.oats.diagnostics import diagnose
-from rsmap.oats.full import FullModel, Recalled, fit_full, weigh_memory
+from rsmap.oats.full import FullModel, fit_full
 from rsmap.oats.memory import Memory, learn_memory
 from rsmap.oats.paper import PaperModel, fit_paper
-from rsmap.oats.space import fit_space
+from rsmap.oats.recall import Recalled, recall
 from rsmap.profile import Group, Profile
 from rsmap.settings import Settings
 
@@ -94,13 +94,11 @@ def learn_patch_group(
 ) -> Group:
     """The statistics that a profile keeps under `GROUP`. Arguments are those of `fit_patches`."""
     model = fit_patches(features, bank, settings, profile=profile, shots=shots, known=known, embed=embed)
-    viewer, options = Viewer(model.viewer.bank, True, settings.oats.views), settings.oats.self_training
-    pool, width = viewer.vectors(features), features.embedding.shape[1]
+    viewer = Viewer(model.viewer.bank, True, settings.oats.views)
+    pool = viewer.vectors(features)
     examples, labels = _examples(shots, viewer, pool)
-    vectors = torch.cat([pool, examples])
-    space = fit_space(vectors, width, options.appearance_weight, options.dimensions)
-    assignments = torch.cat([model.predict(features, embed), labels])
-    memory = learn_memory(space, space.coordinates(vectors), vectors[:, :width], assignments)
+    guessed, width = model.predict(features, embed), features.embedding.shape[1]
+    memory = learn_memory(torch.cat([pool, examples]), width, guessed, labels, settings.oats.self_training)
     return Group(memory.pack(), bank.fingerprints)
 
 
@@ -118,4 +116,4 @@ def _recalled(profile: Profile | None, pool: Tensor, bank: PromptBank, settings:
     memory = Memory.unpack(group.tensors).to(pool.device)
     if len(memory.space.mean) != pool.shape[1]:
         raise ProfileError(f"the profile {profile.name} holds other features than this run's; fit it again")
-    return weigh_memory(memory, group.rows(bank.fingerprints), pool, bank, settings.oats.self_training)
+    return recall(memory, group.rows(bank.fingerprints), bank, settings.oats.self_training)

@@ -1,6 +1,5 @@
 """The full method: an anchor from text, profile and examples, refined on the pool."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
@@ -8,20 +7,11 @@ from torch import Tensor
 
 from rsmap.oats.bank import PromptBank
 from rsmap.oats.discriminant import fit_discriminant
-from rsmap.oats.memory import Memory, recall
+from rsmap.oats.recall import Recalled
 from rsmap.oats.selftraining import Members, Refined, self_train
 from rsmap.oats.space import Space, fit_space
 from rsmap.oats.tensors import Affine, Tensors
 from rsmap.settings.oats import SelfTrainingSettings
-
-
-@dataclass(frozen=True)
-class Recalled(Tensors):
-    """A profile's evidence for the classes at hand."""
-
-    space: Space
-    discriminant: Affine
-    weight: float
 
 
 @dataclass(frozen=True)
@@ -36,9 +26,7 @@ class Anchor(Tensors):
     def logits(self, vectors: Tensor, coordinates: Tensor) -> Tensor:
         """(n, C)"""
         logits = self.bank.logits(vectors[:, : self.bank.prototypes.shape[1]]) + self.examples.logits(coordinates)
-        if known := self.recalled:
-            logits = logits + known.weight * known.discriminant.logits(known.space.coordinates(vectors))
-        return logits
+        return logits + self.recalled.logits(vectors) if self.recalled else logits
 
 
 @dataclass(frozen=True)
@@ -53,13 +41,6 @@ class FullModel(Tensors):
         """(n, F) to (n, C)."""
         x = self.space.coordinates(vectors)
         return self.refined.probabilities(self.anchor.logits(vectors, x), x, self.space.directions(x))
-
-
-def weigh_memory(
-    memory: Memory, rows: Sequence[int], vectors: Tensor, bank: PromptBank, settings: SelfTrainingSettings
-) -> Recalled:
-    """The profile's evidence."""
-    return Recalled(memory.space, recall(memory, rows, bank, settings), settings.profile_weight)
 
 
 def fit_full(

@@ -1,6 +1,6 @@
-"""What a profile keeps for patch classification, and the class evidence that it gives any ontology."""
+"""What a profile keeps for patch classification."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Self
 
@@ -8,19 +8,14 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize, one_hot
 
-from rsmap.oats.bank import PromptBank
-from rsmap.oats.discriminant import Discriminant, fit_discriminant
-from rsmap.oats.space import Space
-from rsmap.oats.tensors import Affine, Tensors
+from rsmap.oats.space import Space, fit_space
+from rsmap.oats.tensors import Tensors
 from rsmap.settings.oats import SelfTrainingSettings
 
 MAX_LANDMARKS = 256
 PATCHES_PER_LANDMARK = 10
 LEAST_MEMBERS = 4
 CLUSTERING_ROUNDS = 10
-NAMING_ROUNDS = 10
-# What it costs a class, in probability, to take a landmark that the profile gave to another.
-LABEL_FLOOR = 0.002
 
 
 @dataclass(frozen=True)
@@ -28,8 +23,11 @@ class Memory(Tensors):
     """A broad pool in brief. Each of K landmarks is the mean of several similar patches; C classes were fitted."""
 
     space: Space
+    usual_energy: Tensor
+    """The mean squared coordinate of patches like the pool's that the space was not fitted on."""
     class_means: Tensor
     class_counts: Tensor
+    class_examples: Tensor
     landmark_coordinates: Tensor
     landmark_embeddings: Tensor
     landmark_counts: Tensor
@@ -60,39 +58,28 @@ def cluster(directions: Tensor) -> Tensor:
     return one_hot((directions @ previous.T).argmax(1), len(previous)).to(directions)
 
 
-def learn_memory(space: Space, coordinates: Tensor, embeddings: Tensor, assignments: Tensor) -> Memory:
-    """Sum up n patches, given their (n, C) classes."""
+def learn_memory(
+    vectors: Tensor, embedding_width: int, guessed: Tensor, labels: Tensor, settings: SelfTrainingSettings
+) -> Memory:
+    """Sum up (n + m, F) vectors: a pool with its (n, C) `guessed` classes, then examples with (m, C) `labels`."""
+
+    def space_of(rows: Tensor) -> Space:
+        return fit_space(rows, embedding_width, settings.appearance_weight, settings.dimensions)
+
+    space, assignments = space_of(vectors), torch.cat([guessed, labels])
+    coordinates = space.coordinates(vectors)
     members = cluster(space.directions(coordinates))
     average = normalize(members.T, p=1, dim=1)
+    held_out = torch.arange(len(vectors), device=vectors.device) % 5 == 4
+    trial = space_of(vectors[~held_out]).coordinates(vectors[held_out]) if held_out.any() else coordinates
     return Memory(
         space=space,
+        usual_energy=trial.square().mean(),
         class_means=normalize(assignments.T, p=1, dim=1) @ coordinates,
         class_counts=assignments.sum(0),
+        class_examples=labels.sum(0),
         landmark_coordinates=average @ coordinates,
-        landmark_embeddings=normalize(average @ embeddings, dim=1),
+        landmark_embeddings=normalize(average @ vectors[:, :embedding_width], dim=1),
         landmark_counts=members.sum(0),
         landmark_classes=average @ assignments,
     )
-
-
-def recall(memory: Memory, rows: Sequence[int], bank: PromptBank, settings: SelfTrainingSettings) -> Affine:
-    """Logits over the memory's coordinates for the bank's classes; `rows` places each in the memory, or is -1.
-
-    A class that the memory was not fitted on names landmarks by its text, above all those that no class of this
-    ontology has a claim to, and takes its mean from them.
-    """
-    row = torch.tensor(rows, device=memory.class_counts.device)
-    matched, moment, total = row >= 0, memory.space.variances.diag(), memory.class_counts.sum()
-    sums = memory.class_means * memory.class_counts[:, None]
-    if matched.all():
-        fitted = fit_discriminant(sums, memory.class_counts, moment, total, settings.ridge)
-        return Discriminant(fitted.means[row], fitted.counts[row], fitted.precision).affine()
-    claimed = memory.landmark_classes[:, row] * matched
-    free = (1 - claimed.sum(1, keepdim=True)).clamp_min(0)
-    anchor = bank.logits(memory.landmark_embeddings) + (torch.where(matched, claimed, free) + LABEL_FLOOR).log()
-    logits, x = anchor, memory.landmark_coordinates
-    for _ in range(NAMING_ROUNDS):
-        pull = logits.softmax(1) * memory.landmark_counts[:, None]
-        fitted = fit_discriminant(pull.T @ x, pull.sum(0), moment, total, settings.ridge)
-        logits = anchor + settings.final.discriminant * fitted.held_out_logits(x, pull)
-    return fitted.affine()

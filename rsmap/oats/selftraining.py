@@ -42,12 +42,14 @@ class Refined(Tensors):
     directions: Tensor
     assignments: Tensor
     neighbours: int
+    hedge: float
 
     def probabilities(self, anchor: Tensor, coordinates: Tensor, directions: Tensor) -> Tensor:
         """(n, C), from each patch's anchor logits and its place in the pool's space."""
         nearby = nearest(directions, self.directions, self.neighbours, skip=1).mean(self.assignments)
         logits = self.anchor_weight * anchor + self.discriminant.logits(coordinates)
-        return (logits + self.graph_weight * (nearby + GRAPH_FLOOR).log()).softmax(1)
+        refined = (logits + self.graph_weight * (nearby + GRAPH_FLOOR).log()).softmax(1)
+        return refined.lerp(anchor.softmax(1), self.hedge)
 
 
 def share_bias(assignments: Tensor, weights: Tensor) -> Tensor:
@@ -99,4 +101,5 @@ def self_train(members: Members, space: Space, uniform: bool, settings: SelfTrai
         directions,
         fitted,
         neighbours,
+        0.0 if uniform else settings.hedge,
     )

@@ -150,15 +150,17 @@ class SelfTrainingSettings(Section):
     """Added to the within-class covariance, in units of the mean variance."""
     neighbours: PositiveInt = 15
     rounds: PositiveInt = 25
-    half_trust: PositiveFloat = 5.0
+    half_trust: PositiveFloat = 6.0
     """The patches a class at which what the pool says counts half."""
     uniform: Evidence = Evidence(anchor=0.5, discriminant=0.4, graph=0.5)
     """While assigning the pool under equal shares."""
-    scene: Evidence = Evidence(anchor=0.8, discriminant=0.4, graph=0.7, shares=1.2)
+    scene: Evidence = Evidence(anchor=0.9, discriminant=0.5, graph=1.0, shares=1.1)
     """While assigning the pool under its own shares."""
-    final: Evidence = Evidence(anchor=0.5, discriminant=0.11, graph=0.6, shares=0.8)
+    final: Evidence = Evidence(anchor=0.5, discriminant=0.11, graph=0.6, shares=0.5)
     """When scoring. Softer than the others, so that confidence is a probability."""
-    profile_weight: NonNegativeFloat = 0.4
+    hedge: Share = 0.25
+    """Under the scene's own shares, the chance that the pool misleads: this much probability follows the anchor."""
+    profile_weight: NonNegativeFloat = 0.35
     """Of the profile's discriminant in the anchor, against 1 for the text."""
     example_weight: NonNegativeFloat = 0.3
     """Of the examples' discriminant in the anchor."""
