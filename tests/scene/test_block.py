@@ -113,10 +113,10 @@ def test_a_long_patch_in_metres_can_be_decimated(tmp_path):
 
 
 def test_the_overhang_mirrors_the_scene(tmp_path):
-    values = noise((64, 60))
+    values = noise((64, 34))
     scene = open_scene(write(tmp_path / "a.tif", values))
     block = read_block(scene, PatchGrid(scene.shape, GRID, (64, 64), (64, 64)), range(1), range(1))
-    assert np.array_equal(block.rgb[:, :, 60:], values[:, :, :55:-1])
+    assert np.array_equal(block.rgb[:, :, 34:], values[:, :, :3:-1])
 
 
 def test_a_pickled_scene_is_read_alike_from_many_threads(tmp_path):
