@@ -1,8 +1,8 @@
 """Writing the files of a result that are made anew each time."""
 
 import json
-from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -23,21 +23,17 @@ def write_contents(staging: Path, folder: Path, result: MapResult, areas: Areas,
     """All but the GeoPackages and run.json. They are written to `staging` and meant for `folder`."""
     ontology = result.ontology
 
-    def raster(name: str) -> None:
-        (staging / f"{name}.tif").write_bytes(encode_raster(name, result.layers, ontology))
+    def binary(name: str, encode: Callable[..., bytes], *arguments: object) -> Future[int]:
+        return threads.submit(lambda: (staging / name).write_bytes(encode(*arguments)))
 
     def text(name: str, content: str) -> None:
         (staging / name).write_text(content, "utf-8")
 
     with ThreadPoolExecutor(THREADS) as threads:
-        tasks = [threads.submit(raster, name) for name in RASTERS]
+        tasks = [binary(f"{name}.tif", encode_raster, name, result.layers, ontology) for name in RASTERS]
         viewer = Viewer.of(result)
-        tasks += [
-            threads.submit(
-                lambda: (staging / "imagery.tif").write_bytes(encode_imagery(viewer.backdrop, result.scene))
-            ),
-            threads.submit(lambda: (staging / "preview.png").write_bytes(preview_png(viewer, areas))),
-        ]
+        tasks.append(binary("imagery.tif", encode_imagery, viewer.backdrop, result.scene))
+        tasks.append(binary("preview.png", preview_png, viewer, areas))
         text("report.html", report_html(viewer, areas, run))
         for name in RASTERS:
             text(f"{name}.qml", qml(raster_style(name, ontology)))

@@ -86,17 +86,18 @@ def update_regions(
         for position, row in enumerate(rows):
             entry = row.get("review")
             if before := successors.get(position):
-                old.remove(before)
                 row = row | {"fid": before["fid"]} | ({"run": before.get("run")} if before["id"] == row["id"] else {})
                 entry = entry if is_blank(before["review"]) else before["review"]
             if (earlier := returned.get(position)) and (is_blank(entry) or entry == earlier["review"]):
                 entry = earlier["review"]
                 package.delete(reviewed, [earlier])
             package.put(regions, row | {"review": entry})
-        for row in old:
+        continued = {row["fid"] for row in successors.values()}
+        gone = [row for row in old if row["fid"] not in continued]
+        for row in gone:
             if not is_blank(row["review"]):
                 package.put(reviewed, _without_fid(row))
-        package.delete(regions, old)
+        package.delete(regions, gone)
         choices = review_choices(class_names, _suggestions(package))
         package.set_style(regions, qml(region_style(choices)))
         package.set_style(reviewed, qml(region_style(choices, novel=False)))

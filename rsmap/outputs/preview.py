@@ -16,7 +16,7 @@ from rsmap.outputs.wording import area_text, length_text, scene_facts, share_tex
 
 PANEL, LEGEND, MARGIN, HEADER, LINE = 640, 330, 20, 76, 26
 LEGEND_ROWS, NUMBERED_REGIONS = 18, 9
-INK, MUTED = "#1c2430", "#66707d"
+INK, MUTED, RULE = "#1c2430", "#66707d", "#c4cad2"
 
 
 def draw_preview(result: MapResult) -> Image.Image:
@@ -50,6 +50,8 @@ def _draw(viewer: Viewer, areas: Areas) -> Image.Image:
     canvas.paste(viewer.outline(mapped, viewer.whole, hatched=True), second)
     canvas.paste(legend, (left, HEADER))
     draw, room = ImageDraw.Draw(canvas), canvas.width - 2 * MARGIN
+    for x, y in ((MARGIN, HEADER), second):  # cloud is as white as the page
+        draw.rectangle((x - 1, y - 1, x + width, y + height), None, RULE)
     draw.text((MARGIN, 16), _shortened(result.scene.name, 22, room), INK, _font(22))
     draw.text((MARGIN, 47), _shortened(scene_facts(result), 14, room), MUTED, _font(14))
     return canvas
@@ -70,13 +72,13 @@ def _legend(areas: Areas, regions: int) -> Image.Image:
         middle = number * LINE + (LINE if number >= len(rows) - 2 else LINE // 2)
         swatch = (0, middle - 9, 18, middle + 9)
         if colour:
-            draw.rounded_rectangle(swatch, 3, colour, "#9aa3ad")
+            draw.rounded_rectangle(swatch, 3, colour, MUTED)
         draw.text((28, middle), _shortened(name, 14, 150), INK, _font(14), "lm")
         draw.text((232, middle), share_text(share), INK, _font(14), "rm")
         draw.text((LEGEND, middle), area_text(area, areas.unit.replace("pixels", "px")), MUTED, _font(12), "rm")
     draw.rounded_rectangle(swatch, 3, None, NOVEL_COLOUR, 2)
     rule = (len(rows) - 2) * LINE + LINE // 4
-    draw.line((0, rule, LEGEND, rule), "#d5d9df")
+    draw.line((0, rule, LEGEND, rule), RULE)
     return image
 
 

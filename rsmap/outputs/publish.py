@@ -38,9 +38,8 @@ def publish(folder: Path, result: MapResult, key: Mapping[str, Any], old: Mappin
         staging.mkdir(parents=True)
         return _publish(folder, staging, result, key, old)
     except OSError as cause:
-        raise OutputError(
-            f"cannot write the result to {folder}: {cause.strerror or cause}; free some space or choose another folder"
-        ) from cause
+        remedy = "close programs that hold its files" if isinstance(cause, PermissionError) else "free some space"
+        raise OutputError(f"cannot write to {folder}: {cause.strerror}; {remedy}, or choose another folder") from cause
     finally:
         shutil.rmtree(staging, ignore_errors=True)
 

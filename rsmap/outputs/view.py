@@ -14,6 +14,7 @@ from rsmap.outputs.result import BACKDROP_SIDE, MapResult
 from rsmap.scene import Pixels
 
 NODATA_GREY = (226, 229, 233)
+MOST_HAZE = (30, 48, 66)  # red, green, blue; a limit, so that a scene of one colour keeps it
 RAMP_STEPS = 32
 Size = tuple[int, int]
 """Width and height, in Pillow's order."""
@@ -30,11 +31,7 @@ class Viewer:
     @classmethod
     def of(cls, result: MapResult) -> "Viewer":
         backdrop = result.backdrop or result.scene.overview(BACKDROP_SIDE)
-        sample = backdrop.rgb[:, ::8, ::8][:, backdrop.valid[::8, ::8]]
-        black, middle = np.percentile(sample, (0.5, 50)) * (0.8, 1) if sample.size else (0, 128)
-        gamma = np.clip(np.log(0.4) / np.log(np.clip((middle - black) / (255 - black), 0.01, 0.99)), 0.6, 1)
-        curve = np.clip((np.arange(256) - black) / (255 - black), 0, 1) ** gamma
-        brighten = np.rint(255 * curve).astype(int).tolist() * 3
+        brighten = _brightening(backdrop)
         return cls(result, backdrop, _picture(backdrop, brighten), brighten)
 
     @property
@@ -62,7 +59,7 @@ class Viewer:
         across, down = cell_pixels(self.result.layers, self.result.scene)
         cols = (window.col_off + (np.arange(size[0]) + 0.5) * window.width / size[0]) / across
         rows = (window.row_off + (np.arange(size[1]) + 0.5) * window.height / size[1]) / down
-        return values.take(rows.astype(np.intp), 0, mode="clip").take(cols.astype(np.intp), 1, mode="clip")
+        return np.asarray(values.take(rows.astype(int), 0, mode="clip").take(cols.astype(int), 1, mode="clip"))
 
     def layer(self, name: str, size: Size) -> Image.Image:
         """One of class, confidence, ood and abstain over the whole scene, clear where there is nothing to show."""
@@ -98,6 +95,18 @@ class Viewer:
                 inner &= np.add.outer(np.arange(image.height), np.arange(image.width)) % 8 > 0
             image.paste(NOVEL_COLOUR, mask=Image.fromarray(novel[2:-2, 2:-2] & ~inner))
         return image
+
+
+def _brightening(pixels: Pixels) -> list[int]:
+    """A table per band that takes off some haze and lifts the middle tones."""
+    sample = pixels.rgb[:, ::8, ::8][:, pixels.valid[::8, ::8]]
+    if not sample.size:
+        return list(range(256)) * 3
+    black = np.minimum(0.8 * np.percentile(sample, 0.5, axis=1), MOST_HAZE)[:, None]
+    middle = np.median((sample - black) / (255 - black))
+    gamma = np.clip(np.log(0.45) / np.log(np.clip(middle, 0.01, 0.99)), 0.6, 1)
+    curves = np.clip((np.arange(256) - black) / (255 - black), 0, 1) ** gamma
+    return [round(255 * value) for value in curves.ravel().tolist()]
 
 
 def _picture(pixels: Pixels, brighten: list[int]) -> Image.Image:

@@ -5,7 +5,7 @@ from rsmap.outputs.result import MapResult
 
 
 def area_text(area: float, unit: str) -> str:
-    return f"{area:,.{0 if area >= 100 or unit == 'pixels' else 1 if area >= 1 else 3}f} {unit}"
+    return f"{area:,.0f} {unit}" if area >= 99.5 or unit == "pixels" else f"{round(area, 4):.3g} {unit}"
 
 
 def share_text(share: float) -> str:

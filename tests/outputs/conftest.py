@@ -66,7 +66,8 @@ def make_result(make_scene):
 
 
 @pytest.fixture
-def folder(tmp_path):
+def folder(tmp_path, monkeypatch):
+    monkeypatch.setattr("rsmap.outputs.preview.PANEL", 120)  # the full-size picture is half of a small result's cost
     return ResultFolder(tmp_path / "result")
 
 

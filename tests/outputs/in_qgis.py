@@ -91,8 +91,15 @@ def plugin(profile, scene, folder, options):
         "imported": sorted({name.partition(".")[0] for name in set(sys.modules) - before}),
         "enabled": QSettings(f"{profile}/QGIS/QGIS3.ini", QSettings.IniFormat).value("PythonPlugins/rsmap_qgis"),
     }
-    endless = [sys.executable, "-c", "import time; print('encode 10%'); time.sleep(3600)"]
-    Path(f"{profile}/python/plugins/rsmap_qgis/command.json").write_text(json.dumps(endless))
+
+    def stand_in(code):
+        Path(f"{profile}/python/plugins/rsmap_qgis/command.json").write_text(json.dumps([sys.executable, "-c", code]))
+
+    stand_in("import sys; print(sys.argv)")
+    spots = core.QgsProject.instance().mapLayersByName("Spots to label")
+    seen["again"] = classify(given | {"EXAMPLES": spots[0] if spots else None, "OVERWRITE": True})
+    seen["layers"] = len(core.QgsProject.instance().layerTreeRoot().layerOrder())
+    stand_in("import time; print('encode 10%'); time.sleep(3600)")
     return seen | {"cancelled": classify(given, cancel=True)}
 
 

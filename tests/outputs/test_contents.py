@@ -19,7 +19,7 @@ from affine import Affine
 from PIL import Image
 from pystac.validation import JsonSchemaSTACValidator
 
-from rsmap.outputs import draw_preview
+from rsmap.outputs import ResultFolder, draw_preview
 from rsmap.outputs.stac import stac_item
 
 ODD_NAME = '<b onclick="x">Forêt</b> & {{ 1 }}'
@@ -48,7 +48,7 @@ def test_overviews_hold_only_real_codes(folder, make_result, make_scene):
 
 def test_large_codes_and_odd_names_stay_as_they_are(folder, make_result):
     result = make_result(classes=ODD_CLASSES)
-    folder.publish(replace(result, scene=replace(result.scene, name="<script>a</script>")), {})
+    folder.publish(replace(result, scene=replace(result.scene, name="<script>\x07\n</script>")), {})
     with rasterio.open(folder.path / "class.tif") as raster:
         assert set(np.unique(raster.read())) == {0, 311, 65535}
     with zipfile.ZipFile(folder.path / "map.qgz") as archive:
@@ -123,8 +123,8 @@ def test_a_footprint_round_a_pole_takes_in_the_pole(make_result, make_scene):
     assert bbox == pytest.approx([-180, -90, 180, -89.98], abs=0.01)
 
 
-def test_the_preview_shows_the_classes_where_they_are_and_cloud_as_cloud(folder, make_result):
-    result = make_result(novel=())
+def test_the_preview_shows_the_classes_where_they_are_and_cloud_as_cloud(tmp_path, make_result):
+    result, folder = make_result(novel=()), ResultFolder(tmp_path)
     result.layers.unobserved[:10, 15:] = True
     folder.publish(result, {})
     pixels = np.asarray(Image.open(folder.path / "preview.png"))

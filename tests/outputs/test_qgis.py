@@ -110,4 +110,6 @@ def test_the_plugin_maps_a_scene_through_processing(qgis, tmp_path, make_scene, 
     assert not {"rsmap", "torch", "rasterio", "numpy"} & set(seen["imported"])
     assert not seen["refused"]["done"]
     assert "No such option" in seen["refused"]["log"]
+    assert f"'--examples={folder / 'review.gpkg'}', '--overwrite'" in seen["again"]["log"]
+    assert seen["layers"] == len(seen["loaded"]) == 6
     assert not seen["cancelled"]["results"]

@@ -32,6 +32,8 @@ def write_project(staging: Path, folder: Path, result: MapResult) -> None:
     """Write into `staging` a project whose paths hold once it lies in `folder`."""
     ontology, scene = result.ontology, result.scene
     choices = review_choices(ontology.names, [region.suggested_name for region in result.regions])
+    # QGIS offers a file's mask as one more band, but not if it has to turn the file north up first.
+    alpha = 4 if scene.transform.b == scene.transform.d == 0 and scene.transform.e < 0 else -1
     layers = [
         MapLayer("Spots to label", f"./review.gpkg|layername={POINTS.name}", label_style(ontology, POINTS.geometry)),
         MapLayer("Labelled areas", f"./review.gpkg|layername={AREAS.name}", label_style(ontology, AREAS.geometry)),
@@ -42,10 +44,11 @@ def write_project(staging: Path, folder: Path, result: MapResult) -> None:
             for name in ("abstain", "ood", "confidence", "top3", "class")
         ),
         *_source_layer(staging, folder, scene),
-        MapLayer("Imagery as read", "./imagery.tif", _stretch((1, 2, 3), (0,), (255,))),
+        MapLayer("Imagery as read", "./imagery.tif", _stretch((1, 2, 3), (0,), (255,), alpha)),
     ]
     extent = dict(zip(("xmin", "ymin", "xmax", "ymax"), scene_outline(scene).bounds, strict=True))
-    text = render("project.xml", version=QGIS_VERSION, title=scene.name, crs=scene.crs, extent=extent, layers=layers)
+    title = "".join(filter(str.isprintable, scene.name))  # XML cannot hold every character that a file name can
+    text = render("project.xml", version=QGIS_VERSION, title=title, crs=scene.crs, extent=extent, layers=layers)
     with zipfile.ZipFile(staging / "map.qgz", "w") as archive:
         archive.writestr(zipfile.ZipInfo("map.qgs"), text, zipfile.ZIP_DEFLATED)
 
@@ -74,6 +77,6 @@ def _relative(path: str, folder: Path) -> str:
     return "./" + Path(os.path.relpath(file, folder)).as_posix()
 
 
-def _stretch(bands: tuple[int, ...], black: tuple[float, ...], white: tuple[float, ...]) -> Markup:
+def _stretch(bands: tuple[int, ...], black: tuple[float, ...], white: tuple[float, ...], alpha: int = -1) -> Markup:
     """A single value serves all three colours."""
-    return render("imagery.xml", bands=bands * 3, black=black * 3, white=white * 3)
+    return render("imagery.xml", bands=bands * 3, black=black * 3, white=white * 3, alpha=alpha)

@@ -12,7 +12,8 @@
       <Option name="outline_width" type="QString" value="0.3"/>
       {% else %}
       {% if kind == "fill" %}
-      <Option name="style" type="QString" value="no"/>
+      <Option name="style" type="QString" value="b_diagonal"/>
+      <Option name="color" type="QString" value="{{ colour | join(',') }},140"/>
       {% endif %}
       <Option name="outline_color" type="QString" value="{{ colour | join(',') }},255"/>
       <Option name="outline_width" type="QString" value="0.6"/>
@@ -39,7 +40,7 @@
 {% endif %}
 <labeling type="simple">
   <settings>
-    <text-style fieldName="{{ label }}" isExpression="1" fontSize="9" textColor="0,0,0,255" textOpacity="1">
+    <text-style fieldName="{{ label }}" isExpression="1" fontSize="9" fontWeight="50" textColor="0,0,0,255" textOpacity="1">
       <text-buffer bufferDraw="1" bufferSize="0.8" bufferColor="255,255,255,255" bufferOpacity="1"/>
     </text-style>
     <placement placement="{{ 2 if kind == 'line' else 0 }}" dist="{{ 2 if points else 0 }}"/>

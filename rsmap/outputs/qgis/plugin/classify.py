@@ -65,7 +65,8 @@ class Classify(core.QgsProcessingAlgorithm):  # type: ignore[misc]
         folder = Path(text("FOLDER")).absolute()
         arguments = ["classify", "-o", str(folder), f"--ontology={text('ONTOLOGY')}"]
         if (examples := self.parameterAsSource(parameters, "EXAMPLES", context)) is not None:
-            arguments.append(f"--examples={_exported(examples, context)}")
+            layer = self.parameterAsVectorLayer(parameters, "EXAMPLES", context)
+            arguments.append(f"--examples={_own_file(layer, examples) or _exported(examples, context)}")
             arguments += [f"--examples-field={text('FIELD')}"] if text("FIELD") else []
         arguments += ["--overwrite"] if self.parameterAsBoolean(parameters, "OVERWRITE", context) else []
         try:
@@ -83,6 +84,14 @@ class Classify(core.QgsProcessingAlgorithm):  # type: ignore[misc]
         if self.folder is not None and context.project() is not None:
             _load(self.folder, context.project())
         return {}
+
+
+def _own_file(layer: Any, examples: Any) -> str | None:
+    """rsmap's own GeoPackages go as they are, since their other layers hold labels of earlier rounds."""
+    if layer is None or layer.isModified() or layer.subsetString() or layer.featureCount() != examples.featureCount():
+        return None
+    path = str(layer.source()).partition("|")[0]
+    return path if Path(path).name in ("review.gpkg", "novel.gpkg") else None
 
 
 def _exported(examples: Any, context: Any) -> str:
