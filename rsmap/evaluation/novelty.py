@@ -16,7 +16,7 @@ from rsmap.evaluation.chips import ChipSet, describe_method, encode_chips
 from rsmap.evaluation.detection import detection, histogram
 from rsmap.evaluation.metrics import Floats, Ints
 from rsmap.mapping import Shots
-from rsmap.mapping.novelty_methods import compare_novelty
+from rsmap.mapping.novelty.methods import compare_novelty
 from rsmap.oats import build_bank
 from rsmap.ontology import Ontology
 from rsmap.pipeline import DEVICE_LOCK, ChipPatches, Executor, Job, Selection, compute

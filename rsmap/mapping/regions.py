@@ -8,8 +8,8 @@ from torch.nn.functional import normalize
 
 from rsmap.encoder import Features
 from rsmap.mapping.novelty import NoveltyModel
-from rsmap.mapping.novelty_patches import directions, joined
-from rsmap.mapping.novelty_tokens import meanings, on_tokens
+from rsmap.mapping.novelty.patches import directions, joined
+from rsmap.mapping.novelty.tokens import meanings, on_tokens
 
 ALIKE = 0.3  # the cosine, in the pool's space, at which two regions with one suggested name look alike
 SAME = 0.6  # and at which they do whatever their names
@@ -26,7 +26,7 @@ class RegionNote:
 
 
 def describe_regions(model: NoveltyModel, features: Features, owner: Tensor, share: Tensor) -> list[RegionNote]:
-    """Notes on regions 0, 1, ..., from n patches: `owner` (n,) is each one's region, `share` (n, k, k) its cells there."""
+    """Notes on the regions, from n patches: `owner` (n,) is each one's region, `share` (n, k, k) its cells there."""
     if not len(owner):
         return []
     words, inside = model.words, share.float()
@@ -37,12 +37,12 @@ def describe_regions(model: NoveltyModel, features: Features, owner: Tensor, sha
     if model.layout.fine:
         tokens = on_tokens(inside[..., None], features.semantic.shape[1], model.layout.overlap) + 1e-6
         meaning = (tokens * meanings(features.semantic, meaning[:, None, None])).sum((1, 2)) / tokens.sum((1, 2))
-    brightness = (features.colour[..., :3].float().mean(-1) * inside).sum((1, 2)) / area
+    rgb = (features.colour[..., :3] * inside[..., None]).sum((1, 2)) / area[:, None]
     logits = words.logits(members @ meaning)
     nearest = words.classes(logits).masked_fill(words.veil[: words.class_count], -torch.inf).argmax(1).tolist()
     names: list[str | None] = [None] * len(members)
     if words.names:
-        names = [words.names[index] for index in words.outside(logits, members @ brightness).argmax(1).tolist()]
+        names = [words.names[index] for index in words.outside(logits, members @ rgb).argmax(1).tolist()]
     looks = normalize(members @ directions(model.space, joined(features)), dim=1)
     return [RegionNote(*note) for note in zip(nearest, names, _groups(looks.cpu(), names), strict=True)]
 

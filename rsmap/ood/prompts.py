@@ -26,7 +26,7 @@ class Labelled:
 
 
 def feature_maps(embedding: Tensor, tokens: Tensor) -> Tensor:
-    """The paper's F_v: each token (n, t, t, D) plus its patch's embedding (n, D), so that both meet the same prompts."""
+    """The paper's F_v: (n, t, t, D) tokens plus their patches' (n, D) embeddings, so both meet the same prompts."""
     return F.normalize(F.normalize(tokens, dim=-1) + embedding[:, None, None], dim=-1)
 
 

@@ -6,7 +6,7 @@
 #   within    broader entries; a class that covers one of them covers this one too
 #   looks     phrases that complete "a satellite photo of ..."
 #   weight    how much more ground it covers than most entries, which weigh 1
-#   dark      true for what is darker than most ground
+#   dark      true for what is darker than most ground and not green
 #   ordinary  true for what is never novel, whatever the ontology
 format_version: 1
 entries:
@@ -17,8 +17,15 @@ entries:
   # Events and damage
   - name: burn scar
     synonyms: [burnt area, burned area, fire scar, burnt, burned]
-    looks: [land burnt black and brown by a wildfire, charred hills after a forest fire, scorched earth and ash]
-    weight: 10
+    looks:
+      - land burnt black and brown by a wildfire
+      - charred hills after a forest fire
+      - scorched earth and ash
+      - a dark burn scar left by a wildfire
+      - dead brown scorched trees
+      - blackened burnt ground
+      - a large dark brown burnt patch among green hills
+    weight: 20
     dark: true
   - {name: wildfire, synonyms: [fire, smoke], looks: [a burning fire with a plume of smoke]}
   - name: flood

@@ -8,11 +8,11 @@ from torch import Tensor
 
 from rsmap.encoder import Features
 from rsmap.mapping.layout import Layout
-from rsmap.mapping.novelty_examples import Witnesses, fit_witnesses
-from rsmap.mapping.novelty_paper import PaperScore, fit_prompts, paper_score, stored_prompts, training_set
-from rsmap.mapping.novelty_patches import PatchScore, brightness, fit_patch_score, fit_patch_space, joined
-from rsmap.mapping.novelty_tokens import TokenScore, fit_token_score, sample_tokens
-from rsmap.mapping.novelty_words import EmbedText, Words, build_words
+from rsmap.mapping.novelty.examples import Witnesses, fit_witnesses
+from rsmap.mapping.novelty.paper import PaperScore, fit_prompts, paper_score, stored_prompts, training_set
+from rsmap.mapping.novelty.patches import PatchScore, fit_patch_score, fit_patch_space, joined, mean_rgb
+from rsmap.mapping.novelty.tokens import TokenScore, fit_token_score, sample_tokens
+from rsmap.mapping.novelty.words import EmbedText, Words, build_words
 from rsmap.mapping.samples import Embed, Shots
 from rsmap.oats import PromptBank, Tensors
 from rsmap.oats.space import Space
@@ -71,7 +71,7 @@ def fit_novelty(
     embed: Embed | None = None,
 ) -> NoveltyModel:
     """Fit on a pool's features. `profile` is the group that `learn_novelty` made."""
-    words = build_words(load_vocabulary(settings.ood.vocabulary), ontology, bank, embed_text, brightness(features))
+    words = build_words(load_vocabulary(settings.ood.vocabulary), ontology, bank, embed_text, mean_rgb(features))
     return fit_with_words(features, words, bank, settings, layout, profile, shots, embed)
 
 

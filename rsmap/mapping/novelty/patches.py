@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn.functional import normalize, softplus
 
 from rsmap.encoder import Features
-from rsmap.mapping.novelty_words import Words
+from rsmap.mapping.novelty.words import MARGIN_FLOOR, Words
 from rsmap.mapping.samples import Shots
 from rsmap.oats import Tensors
 from rsmap.oats.graph import Neighbours, nearest
@@ -19,7 +19,6 @@ DIMENSIONS = 96
 SPACE_SAMPLE = 2048
 APPEARANCE_WEIGHT = 1.0
 STEPS = 10
-MARGIN_FLOOR = -2.2
 SUSPECT_MARGIN = 1.5  # above the scene's ordinary level
 FEWEST_CLAIMS = 3
 CLAIM_SAY, PROFILE_SAY = 0.5, 0.3  # in a prototype, where the examples have 1
@@ -31,9 +30,9 @@ def joined(features: Features) -> Tensor:
     return torch.cat([features.embedding, features.appearance.flatten(1).float()], 1)
 
 
-def brightness(features: Features) -> Tensor:
-    """(n,) from 0 for black to 1 for white."""
-    return features.colour[..., :3].float().mean((1, 2, 3))
+def mean_rgb(features: Features) -> Tensor:
+    """(n, 3) from 0 for black to 1 for white."""
+    return features.colour[..., :3].float().mean((1, 2))
 
 
 def fit_patch_space(features: Features) -> Space:
@@ -89,7 +88,7 @@ class PatchScore(Tensors):
         near, points, logits = self.crowd.read(joined(features))
         distance = _distance(points, self.prototypes).lerp(near.mean(self.distances), options.sharing)[:, 0]
         far = options.distance_weight * (distance - self.distance_level) / DISTANCE_UNIT
-        margin = words.margin(logits, brightness(features)) - self.margin_level
+        margin = words.margin(logits, mean_rgb(features)) - self.margin_level
         scores = far + margin / MARGIN_UNIT + softplus(margin - SUSPECT_MARGIN, beta=4) / SUSPECT_UNIT
         return (scores - words.veiled(logits) * scores.relu())[:, None, None], points[:, None, None]
 
@@ -103,7 +102,7 @@ def fit_patch_score(
     logits = diffuse(words.logits(features.embedding), graph, sharing)
     crowd = Crowd(space, words, points, diffuse(points, graph, sharing**0.5), logits, options)
     smoothed = normalize(crowd.directions, dim=1)
-    margin = words.margin(logits, brightness(features))
+    margin = words.margin(logits, mean_rgb(features))
     margin_level = ordinary_level(margin, MARGIN_FLOOR)
     trust = torch.sigmoid(4 * (margin_level + SUSPECT_MARGIN + 0.5 - margin))
     claims = _claims(words, logits, trust, options.claim)

@@ -7,8 +7,8 @@ from torch import Tensor
 from torch.nn.functional import adaptive_avg_pool2d, affine_grid, avg_pool2d, grid_sample, normalize
 
 from rsmap.encoder import Features
-from rsmap.mapping.novelty_patches import MARGIN_FLOOR, diffuse, directions, joined
-from rsmap.mapping.novelty_words import Words
+from rsmap.mapping.novelty.patches import diffuse, directions, joined
+from rsmap.mapping.novelty.words import MARGIN_FLOOR, Words
 from rsmap.oats import Tensors
 from rsmap.oats.graph import nearest
 from rsmap.oats.space import Space, fit_space
@@ -19,7 +19,7 @@ SAMPLE = 2048
 DIMENSIONS = 32
 COLOUR_WEIGHT = 0.8
 LEAST_SPREAD = 0.02
-MARGIN_UNIT = 1.4
+MARGIN_UNIT = 1.85
 
 
 def on_tokens(cells: Tensor, side: int, overlap: float) -> Tensor:
@@ -40,11 +40,11 @@ def sample_tokens(features: Features, overlap: float) -> Tensor:
 
 
 def _colour(features: Features, overlap: float) -> tuple[Tensor, Tensor]:
-    """Each token's brightness (n * t * t,), and its (n, t, t, S) colour as ratios, which change least with the light."""
+    """The tokens' (n * t * t, 3) colour, and their (n, t, t, S) statistics as logarithms and ratios."""
     colour = on_tokens(features.colour, features.semantic.shape[1], overlap)
-    rgb = (colour[..., :3] + 0.01).log()
-    ratios = torch.cat([rgb.mean(-1, keepdim=True), rgb.diff(dim=-1), (colour[..., 3:] + 0.003).log()], -1)
-    return colour[..., :3].mean(-1).flatten(), ratios
+    logs = (colour[..., :3] + 0.01).log()
+    ratios = torch.cat([logs.mean(-1, keepdim=True), logs.diff(dim=-1), (colour[..., 3:] + 0.003).log()], -1)
+    return colour[..., :3].flatten(0, 2), ratios
 
 
 def meanings(semantic: Tensor, embedding: Tensor) -> Tensor:
@@ -81,11 +81,11 @@ class TokenScore(Tensors):
 
     def read(self, features: Features) -> tuple[Tensor, Tensor]:
         """(n, t, t) scores, and (n, t, t, d) points at which to compare tokens with examples."""
-        brightness, colour = _colour(features, self.overlap)
+        rgb, colour = _colour(features, self.overlap)
         points = self.looks.points(features.local.flatten(0, 2), colour.flatten(0, 2))
         near = nearest(points, self.points, 2 * self.options.neighbours, skip=1)
         own = self.words.logits(meanings(features.semantic, features.embedding[:, None, None]).flatten(0, 2))
-        margin = self.words.margin(own.lerp(near.mean(self.logits), self.options.sharing), brightness)
+        margin = self.words.margin(own.lerp(near.mean(self.logits), self.options.sharing), rgb)
         # One token is too little to compare with an example: its surroundings and its patch are compared.
         around = avg_pool2d(self.looks.standard(colour).permute(0, 3, 1, 2), 3, 1, 1, count_include_pad=False)
         patch = directions(self.space, joined(features))[:, None, None].expand(*colour.shape[:3], -1)
@@ -95,7 +95,7 @@ class TokenScore(Tensors):
 
 def fit_token_score(features: Features, space: Space, words: Words, overlap: float, options: OodSettings) -> TokenScore:
     index = sample_tokens(features, overlap)
-    brightness, colour = _colour(features, overlap)
+    rgb, colour = _colour(features, overlap)
     colour, local = colour.flatten(0, 2)[index], features.local.flatten(0, 2)[index]
     texture = fit_space(normalize(local.float(), dim=1), local.shape[1], 0, DIMENSIONS)
     looks = Looks(texture, colour.mean(0), colour.std(0, correction=0).clamp_min(LEAST_SPREAD))
@@ -103,5 +103,5 @@ def fit_token_score(features: Features, space: Space, words: Words, overlap: flo
     patch = index // features.semantic.shape[1] ** 2
     own = words.logits(meanings(features.semantic.flatten(0, 2)[index], features.embedding[patch]))
     logits = diffuse(own, nearest(points, points, 2 * options.neighbours, skip=1), options.sharing, steps=1)
-    level = ordinary_level(words.margin(logits, brightness[index]), MARGIN_FLOOR)
+    level = ordinary_level(words.margin(logits, rgb[index]), MARGIN_FLOOR)
     return TokenScore(space, words, looks, points, logits, level, overlap, options)

@@ -16,8 +16,10 @@ EmbedText = Callable[[Sequence[str]], Tensor]
 
 LOGIT_SCALE = 100.0
 NO_EVIDENCE = -20.0
+MARGIN_FLOOR = -3.0  # the lowest margin that counts as a scene's ordinary level
 DARK = 0.27  # of white: burnt ground under haze, in the rendering that scenes are brought to
-DARK_PENALTY = 5.0
+BRIGHT_PENALTY, GREEN_PENALTY = 5.0, 40.0
+NOT_GREEN = -0.025  # excess green, as a share of the light; haze makes grey ground slightly blue
 
 
 @dataclass(frozen=True)
@@ -45,17 +47,20 @@ class Words(Tensors):
         """(n, D) vectors in the space of the texts, against every text."""
         return meanings @ (LOGIT_SCALE * self.texts.T)
 
-    def outside(self, logits: Tensor, brightness: Tensor) -> Tensor:
-        """(n, E) logits of the things outside, given how common they are and how bright the ground is."""
-        too_bright = (brightness / self.dark_level).clamp_min(1).log()
-        return logits[:, : len(self.names)] + self.log_weight - DARK_PENALTY * too_bright[:, None] * self.dark
+    def outside(self, logits: Tensor, rgb: Tensor) -> Tensor:
+        """(n, E) logits of the things outside, given how common they are and the (n, 3) colour of the ground."""
+        # The model reads rugged dry hills as burnt whatever their colour, so dark things must also be dark.
+        brightness = rgb.mean(1).clamp_min(0.01)
+        bright, green = (brightness / self.dark_level).log(), rgb[:, 1] / brightness - 1 - NOT_GREEN
+        penalty = BRIGHT_PENALTY * bright.relu() + GREEN_PENALTY * green.relu()
+        return logits[:, : len(self.names)] + self.log_weight - penalty[:, None] * self.dark
 
     def classes(self, logits: Tensor) -> Tensor:
         return logits[:, len(self.names) :][:, : self.class_count]
 
-    def margin(self, logits: Tensor, brightness: Tensor) -> Tensor:
+    def margin(self, logits: Tensor, rgb: Tensor) -> Tensor:
         """(n,) log odds of outside against inside."""
-        odds = self.outside(logits, brightness).logsumexp(1) - logits[:, len(self.names) :].logsumexp(1)
+        odds = self.outside(logits, rgb).logsumexp(1) - logits[:, len(self.names) :].logsumexp(1)
         return odds.clamp_min(NO_EVIDENCE)
 
     def veiled(self, logits: Tensor) -> Tensor:
@@ -66,12 +71,12 @@ class Words(Tensors):
 
 
 def build_words(
-    vocabulary: Vocabulary, ontology: Ontology, bank: PromptBank, embed_text: EmbedText, brightness: Tensor
+    vocabulary: Vocabulary, ontology: Ontology, bank: PromptBank, embed_text: EmbedText, rgb: Tensor
 ) -> Words:
-    """`brightness` is that of the pool's cells: in a pale rendering, dark things are paler too."""
+    """`rgb` is the colour of the pool's patches: in a pale rendering, dark things are paler too."""
     entries, unlisted = vocabulary.entries, vocabulary.unlisted(ontology)
     phrases = [(entry.name, *entry.looks) for entry in entries]
-    table = embed_text([plain_prompt(phrase) for some in (*phrases, unlisted) for phrase in some]).to(brightness)
+    table = embed_text([plain_prompt(phrase) for some in (*phrases, unlisted) for phrase in some]).to(rgb)
     *own, strangers = table.split([*map(len, phrases), len(unlisted)])
     same = _same_meaning(strangers, torch.stack([rows[0] for rows in own]))
     outside, covered = vocabulary.split(ontology, [entries[index].name for index in same])
@@ -84,7 +89,7 @@ def build_words(
         names=tuple(entry.name for entry in outside),
         log_weight=table.new_tensor([entry.weight for entry in outside]).log(),
         dark=table.new_tensor([entry.dark for entry in outside]),
-        dark_level=max(DARK, float(brightness.quantile(0.25))),
+        dark_level=max(DARK, float(rgb.mean(1).quantile(0.25))),
         veil=torch.tensor(veil, device=table.device),
         class_count=len(ontology.classes),
     )
