@@ -29,13 +29,15 @@ class Agenda:
     records: list[Record] = field(default_factory=list)
     """As they stand before the work."""
     dropped: list[str] = field(default_factory=list)
-    """The folders of scenes that left the archive before they had a result."""
+    """The folders of scenes that have left the archive and have no result."""
 
 
 def draw_agenda(entries: Sequence[Entry], state: State, call: Call, other_settings: bool) -> Agenda:
     """With `other_settings`, no earlier result stands."""
     agenda, now = Agenda(), time.time()
-    known = [replace(one, stamp="", overwrite=True) if other_settings else one for one in state.records.values()]
+    known = list(state.records.values())
+    if other_settings:
+        known = [replace(record, stamp="", overwrite=call.overwrite) for record in known]
     for entry, record in _paired(entries, known):
         reason = _reason(entry, record, call)
         # A clock that is far ahead must not keep a file waiting for good.
@@ -47,11 +49,13 @@ def draw_agenda(entries: Sequence[Entry], state: State, call: Call, other_settin
         agenda.records.append(record)
     listed = {record.folder for record in agenda.records}
     for record in known:
-        if record.folder not in listed and not record.result:
-            agenda.dropped.append(record.folder)
-        elif record.folder not in listed:
+        if record.folder in listed:
+            continue
+        if record.result and (call.output / record.folder).exists():
             stamp = record.stamp if record.standing == "done" else ""
             agenda.records.append(replace(record, standing="done", cause="", stamp=stamp))
+        else:
+            agenda.dropped.append(record.folder)
     # Scenes that gave trouble come last, so that they cannot keep new ones from being mapped.
     agenda.tasks.sort(key=lambda task: bool(task.record.cause))
     return agenda

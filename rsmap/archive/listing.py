@@ -4,16 +4,21 @@ import glob
 import os
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from rsmap.archive.catalog import list_catalog
-from rsmap.archive.entry import Entry, local_versions, name_within, path_within
+from rsmap.archive.entry import Entry, Version, local_versions, name_within, path_within
+from rsmap.archive.folders import CATALOG, INDEX
 from rsmap.archive.remote import in_parallel, list_bucket, versions_at
+from rsmap.archive.state import STATE_FILE
 from rsmap.archive.wanted import Wanted, fixed_part, scenes_among
-from rsmap.errors import ArchiveError, UsageError
+from rsmap.errors import ArchiveError, SceneError, UsageError
 from rsmap.outputs.lock import PRIVATE
 from rsmap.scene import redact
+from rsmap.scene.fingerprint import with_sources
 from rsmap.scene.naming import is_raster_name
 from rsmap.scene.remote import file_name, is_remote
 
@@ -53,11 +58,20 @@ def _tree(root: Path, output: Path, wanted: Wanted) -> list[Entry]:
         raise UsageError(f"the archive {root} lies in the output folder {output}; choose another folder with -o")
     files, closed = _walk(root, wanted)
     entries = [
-        Entry(str(root / one.source), name, local_versions(f"{root}/{file}" for file in one.files))
+        Entry(str(root / one.source), name, _versions(root, one.files))
         for one, name in scenes_among(files, wanted, root.name)
     ]
     # A folder that cannot be read stands for its scenes, so that they fail by name and do not just go missing.
     return entries + [Entry(str(root / folder), folder, local_versions([root / folder])) for folder in closed]
+
+
+def _versions(root: Path, files: Sequence[str]) -> list[Version]:
+    """Of a scene's files, and of all that a VRT among them draws on."""
+    paths = [f"{root}/{file}" for file in files]
+    with suppress(SceneError, OSError):  # the scene fails by name once it is opened
+        for path in list(paths):
+            paths += islice(with_sources(path, ()), 1, None)
+    return local_versions(paths)
 
 
 def _walk(root: Path, wanted: Wanted) -> tuple[list[str], list[str]]:
@@ -76,7 +90,7 @@ def _walk(root: Path, wanted: Wanted) -> tuple[list[str], list[str]]:
             continue
         status = (root / folder).stat()
         # A link may lead back to a folder above it.
-        if (identity := hash((status.st_dev, status.st_ino))) in above or PRIVATE in entries:
+        if (identity := hash((status.st_dev, status.st_ino))) in above or _is_output(entries):
             continue
         for name, is_folder in entries.items():
             path = posixpath.join(folder, name)
@@ -85,6 +99,12 @@ def _walk(root: Path, wanted: Wanted) -> tuple[list[str], list[str]]:
             elif not name.startswith(".") and name not in SYSTEM_FOLDERS and wanted.may_lie_in(path):
                 waiting.append((path, above | {identity}))
     return files, closed
+
+
+def _is_output(names: Container[str]) -> bool:
+    """An archive's output or one result, whole or half replaced, with all that lies below it."""
+    is_archive = STATE_FILE in names or (PRIVATE in names and CATALOG in names and INDEX in names)
+    return is_archive or ("class.tif" in names and (PRIVATE in names or "run.json" in names))
 
 
 def _listed(file: Path, output: Path) -> Iterator[Entry]:
@@ -103,7 +123,7 @@ def _listed(file: Path, output: Path) -> Iterator[Entry]:
         wanted, place = Wanted(names), path_within(str(folder), root)
         for one, _ in scenes_among(_walk(folder, wanted)[0] if folder.is_dir() else [], wanted, folder.name):
             name = posixpath.normpath(f"{place}/{one.name}").removesuffix(".SAFE")
-            versions = local_versions(folder / file for file in one.files)
+            versions = _versions(folder, one.files)
             yield Entry(str(folder / one.source), folder.name if name == "." else name, versions)
             names -= {one.source, *one.files}
         # What a folder tree would pass over is still tried, so that it is mapped or fails by name.

@@ -5,7 +5,7 @@ import pickle
 import pkgutil
 from collections.abc import Sequence
 from dataclasses import is_dataclass
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -28,8 +28,13 @@ def save_pool(path: Path, mapper: Mapper, scenes: Sequence[str]) -> None:
         temporary.write_bytes(content.getvalue())
 
 
-@cache
 def load_pool(path: Path) -> Mapper:
+    """Read once for each version of the file: a cluster's worker outlives a run."""
+    return _load(path, path.stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=8)
+def _load(path: Path, _version: int) -> Mapper:
     """Only tensors and rsmap's own records are let in, so the file cannot run code."""
     try:
         with DEVICE_LOCK:  # torch's list of allowed classes is one for all threads

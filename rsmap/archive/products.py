@@ -14,6 +14,7 @@ from shapely.geometry import shape
 
 from rsmap.archive.folders import AREAS, CATALOG, INDEX, REGIONS
 from rsmap.archive.state import Record, State
+from rsmap.errors import OutputError
 from rsmap.outputs import read_regions, update_regions, write_table
 from rsmap.outputs.areas import STATES
 from rsmap.outputs.colours import NOVEL_COLOUR
@@ -21,13 +22,25 @@ from rsmap.outputs.markup import render
 from rsmap.outputs.wording import area_text, share_text
 from rsmap.paths import replacing
 
+PRODUCTS = (CATALOG, AREAS, INDEX, REGIONS)
+DESCRIPTION = "Land-cover maps made by rsmap, one item for each scene of an archive."
+
 Results = list[tuple[Record, dict[str, Any]]]
+
+
+def refuse_foreign_files(folder: Path) -> None:
+    """For a folder with no state. If that was lost, the catalog still shows whose the products are."""
+    present = [name for name in PRODUCTS if (folder / name).exists()]
+    if present and not (CATALOG in present and DESCRIPTION.encode() in (folder / CATALOG).read_bytes()):
+        raise OutputError(
+            f"{folder} holds its own {present[0]}, which would be replaced; choose another folder with -o"
+        )
 
 
 def write_products(state: State) -> None:
     """Bring the products up to the records, if they lag or one is missing."""
     folder = state.folder
-    if not state.facts.get("stale") and all((folder / name).exists() for name in (CATALOG, AREAS, INDEX, REGIONS)):
+    if not state.facts.get("stale") and all((folder / name).exists() for name in PRODUCTS):
         return
     results = [(record, record.result) for _, record in sorted(state.records.items()) if record.result]
     with replacing(folder / CATALOG) as path:
@@ -52,7 +65,7 @@ def _catalog(folder: Path, results: Results) -> dict[str, Any]:
         "stac_version": "1.1.0",
         "id": "rsmap",
         "title": folder.name,
-        "description": "Land-cover maps made by rsmap, one item for each scene of an archive.",
+        "description": DESCRIPTION,
         "links": [{"rel": "root", "href": f"./{CATALOG}", "type": "application/json"}, *items],
     }
 
@@ -70,6 +83,8 @@ def _merge_regions(state: State, results: Results) -> None:
         state.save(replace(record, merged=False) for record, _ in results)
         with replacing(path) as temporary:
             update_regions(temporary, [], wgs84, [], scene="")
+    for scene in state.facts.get("removed", ()):
+        update_regions(path, [], wgs84, _class_names(results[0][1]) if results else [], scene=scene)
     merged = []
     for record, result in results:
         own = state.folder / record.folder / REGIONS
@@ -81,9 +96,13 @@ def _merge_regions(state: State, results: Results) -> None:
             outline = shape(transform_geom(result["crs"], wgs84, row["geometry"], precision=8))
             outline = shapely.multipolygons(shapely.get_parts(outline))
             row |= {"geometry": outline, "scene": record.folder, "run": result["run"]}
-        update_regions(path, rows, wgs84, [land["name"] for land in result["classes"]], scene=record.folder)
+        update_regions(path, rows, wgs84, _class_names(result), scene=record.folder)
         merged.append(replace(record, merged=True))
-    state.save(merged)
+    state.save(merged, removed=[])
+
+
+def _class_names(result: dict[str, Any]) -> list[str]:
+    return [land["name"] for land in result["classes"]]
 
 
 def _index(state: State, results: Results) -> str:

@@ -14,7 +14,7 @@ from rsmap.archive.call import Call
 from rsmap.archive.dispatch import Dispatcher
 from rsmap.archive.entry import stamp_of
 from rsmap.archive.listing import list_archive
-from rsmap.archive.products import write_products
+from rsmap.archive.products import refuse_foreign_files, write_products
 from rsmap.archive.state import State, read_state
 from rsmap.archive.stores import keep_to_budget, remove_store, store_bytes
 from rsmap.archive.worker import Worker
@@ -46,7 +46,8 @@ def run_archive(call: Call, log: Log) -> State:
         state = read_state(call.output)
         agenda, facts = _prepare(call, state, worker)
         run = Run(call, state, worker, log)
-        state.save(agenda.records, agenda.dropped, **facts, last_run=run.name)
+        removed = state.facts.get("removed", []) + [one for one in agenda.dropped if state.records[one].result]
+        state.save(agenda.records, agenda.dropped, **facts, removed=removed, last_run=run.name)
         for folder in agenda.dropped:
             remove_store(call.output / folder)
         log("start", run=run.name, to_map=len(agenda.tasks), **state.counts())
@@ -68,6 +69,8 @@ def run_archive(call: Call, log: Log) -> State:
 def _prepare(call: Call, state: State, worker: Worker) -> tuple[Agenda, dict[str, Any]]:
     """The agenda, and what the state is to remember of the call. The worker starts only if something is new."""
     entries, signature = list_archive(call.archive, call.output), call.signature()
+    if not state.facts:
+        refuse_foreign_files(call.output)
     agenda = draw_agenda(entries, state, call, other_settings=False)
     if signature == state.facts.get("signature") and not agenda.tasks:
         return agenda, {}

@@ -48,7 +48,8 @@ class State:
     folder: Path
     records: dict[str, Record] = field(default_factory=dict)
     facts: dict[str, Any] = field(default_factory=dict)
-    """key and signature of the settings; stale, if the products lag behind the records; last_run."""
+    """`key` and `signature` of the settings, `last_run`, `stale` while the products lag behind the records, and
+    the scenes `removed` whose regions are still in novel.gpkg."""
 
     def counts(self) -> dict[str, int]:
         counted = Counter(record.standing for record in self.records.values())

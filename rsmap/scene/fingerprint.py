@@ -23,14 +23,14 @@ def fingerprint(*parts: object) -> str:
 
 def versions(rasters: Sequence[Raster]) -> list[str]:
     """What stands for the content of the rasters' files, side-cars and VRT sources."""
-    files = dict.fromkeys(file for raster in rasters for own in raster.files for file in _with_sources(own, ()))
+    files = dict.fromkeys(file for raster in rasters for own in raster.files for file in with_sources(own, ()))
     # QGIS writes statistics there on opening a file. What else it can hold is among the decisions.
     paths = [_outermost(file) for file in files if not file.endswith(".aux.xml")]
     is_small = sum(Path(path).stat().st_size for path in {*paths} if is_local(path)) <= HASH_WHOLE_BYTES
     return [_version(path, is_small) for path in dict.fromkeys(paths)] + [raster.version for raster in rasters]
 
 
-def _with_sources(file: str, parents: tuple[Path, ...]) -> Iterator[str]:
+def with_sources(file: str, parents: tuple[Path, ...]) -> Iterator[str]:
     """A file and, if it is a VRT, all that it draws on. GDAL's own list leaves out those that are missing."""
     yield file
     if not is_local(file) or not file.lower().endswith(".vrt") or (vrt := Path(file).resolve()) in parents:
@@ -48,7 +48,7 @@ def _with_sources(file: str, parents: tuple[Path, ...]) -> Iterator[str]:
             source = str(Path(file).parent / source if is_relative else Path(source))
             if not Path(source).exists():
                 raise SceneError(f"{file} draws on {source}, which is missing; restore it or build the VRT again")
-        yield from _with_sources(source, (*parents, vrt))
+        yield from with_sources(source, (*parents, vrt))
 
 
 def _outermost(file: str) -> str:

@@ -29,7 +29,7 @@ def night(tmp_path):
     state = State(tmp_path)
 
     def run(*entries, other_settings=False, finish=True):
-        agenda = draw_agenda(entries, state, Call("", tmp_path, Settings(), 1), other_settings)
+        agenda = draw_agenda(entries, state, Call("", tmp_path, Settings(), 1, overwrite=True), other_settings)
         state.save(agenda.records, agenda.dropped)
         for task in agenda.tasks * finish:
             touch(tmp_path, f"{task.record.folder}/run.json")

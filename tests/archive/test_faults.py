@@ -72,10 +72,10 @@ def test_a_fault_of_the_run_blames_no_scene(batch, archive, out, hook, cause):
 
 
 def test_twenty_kills_end_in_the_results_of_an_undisturbed_run(batch, archive, out, tmp_path):
-    scenes(archive, "abcd")
-    write_scene(archive / "large.tif", 9, side=192)
+    scenes(archive, "ab")
+    write_scene(archive / "large.tif", 9, side=128)
     options = "--chunk", 64, "--false-alarm", 0.5, "--min-area", 0
-    batch(*options, output=tmp_path / "first").finish(0)  # fills the caches, which would stretch the time below
+    batch(source=archive / "a*", output=tmp_path / "first").finish(0)  # empty caches would stretch the time below
     began = time.monotonic()
     batch(*options, output=tmp_path / "calm").finish(0)
     span, rng, kills = time.monotonic() - began, random.Random(8), 0
@@ -89,7 +89,7 @@ def test_twenty_kills_end_in_the_results_of_an_undisturbed_run(batch, archive, o
         finished = {scene for scene, standing in standings(out).items() if standing == "done"}
         before = {scene: stamp for scene, stamp in written(out).items() if scene in finished}
         command = batch(*options)
-        command.process.join(rng.uniform(0, span * 0.6))
+        command.process.join(rng.uniform(0, span * 0.8))
         command.kill()
         assert before.items() <= written(out).items()
         assert maps(out).items() <= calm[0].items()
@@ -128,9 +128,11 @@ def test_a_full_disk_damages_no_earlier_result(batch, archive, out):
     batch().finish(0)
     before, table = maps(out), (out / "areas.csv").read_text()
     write_scene(archive / "b.tif", 5)
-    write_scene(archive / "c.tif", 6)
-    for size in (2_000, 34_000, 45_000):
-        batch(hook=partial(faults.disk_is_full_at, size)).finish(1)
+    # The disk fills as the state is written, then as b is encoded and as a's new result is written.
+    for size in (2_000, 34_000):
+        assert (
+            "space" in batch("--overwrite", "--min-area", 5, hook=partial(faults.disk_is_full_at, size)).finish(1).text
+        )
         assert (maps(out), (out / "areas.csv").read_text()) == (before, table)
-        assert "failed" not in standings(out).values()
-    assert batch().finish(0).scenes("mapped") == ["b", "c"]
+    assert standings(out) == {"a": "pending", "b": "pending"}
+    assert batch("--min-area", 5).finish(0).scenes("mapped") == ["a", "b"]

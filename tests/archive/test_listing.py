@@ -15,7 +15,8 @@ PRODUCT = "2025/S2A_T33UUP_20250601"
 @pytest.fixture
 def tree(archive):
     touch(archive, "2024/a.tif", "2024/v1.2.TIF", "2024/notes.txt", "2024/.b.tif", "2025/c.tif", *BANDS)
-    touch(archive, "maps/.rsmap/lock", "maps/a/imagery.tif", "copy/run.json", "copy/class.tif", "lost+found/d.tif")
+    touch(archive, "maps/archive.sqlite", "maps/a/imagery.tif", "lost+found/d.tif", ".rsmap/lock")
+    touch(archive, "copy/run.json", "copy/class.tif", "copy/kept/ood.tif", "torn/.rsmap/lock", "torn/class.tif")
     (archive / "2024/loop").symlink_to(archive)
     return archive
 
@@ -60,6 +61,16 @@ def test_a_change_to_any_file_of_a_product_shows_even_with_its_time_set_back(tre
         os.utime(tree / BANDS[1], ns=(status.st_atime_ns, status.st_mtime_ns))
     touch(tree, "2024/a.tif.aux.xml")
     assert {name for name, stamp in stamps().items() if before[name] != stamp} == {PRODUCT}
+
+
+def test_a_vrt_changes_with_its_sources(archive, out, tmp_path):
+    touch(tmp_path, "part.tif")
+    (archive / "a.vrt").write_text(
+        '<VRTDataset><SourceFilename relativeToVRT="1">../part.tif</SourceFilename></VRTDataset>'
+    )
+    (before,) = list_archive(str(archive), out)
+    (tmp_path / "part.tif").write_bytes(b"other pixels")
+    assert list_archive(str(archive), out)[0].stamp != before.stamp
 
 
 def test_a_folder_that_may_not_be_read_is_listed_so_that_it_fails_by_name(tree, out, monkeypatch):

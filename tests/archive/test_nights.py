@@ -8,12 +8,15 @@ import sys
 from functools import partial
 
 import pystac
+import shapely
 from click.testing import CliRunner
+from rasterio.crs import CRS
 
 from rsmap.archive import read_state
 from rsmap.cli import main
+from rsmap.outputs import read_regions, update_regions
 from tests.archive import faults
-from tests.archive.harness import QUICK, maps, settled, start, write_scene, written
+from tests.archive.harness import QUICK, maps, settled, start, touch, write_scene, written
 
 
 def test_each_night_maps_only_what_is_new(batch, archive, out):
@@ -86,9 +89,30 @@ def test_results_outlive_an_empty_listing_a_move_and_the_loss_of_the_state(batch
     assert (out / "catalog.json").read_text() == catalog
     assert batch(source=tmp_path).finish(0).scenes("unchanged") == ["a"]
     (out / "archive.sqlite").unlink()
-    assert "other settings" in batch("--min-area", 5, source=tmp_path).finish(1).text
+    for area in (5, 6):
+        assert "other settings" in batch("--min-area", area, source=tmp_path).finish(1).text
     assert batch(source=tmp_path).finish(0).scenes("unchanged") == ["a"]
     assert written(out) == before
+
+
+def test_a_scene_leaves_the_products_once_its_result_is_deleted_too(batch, archive, out):
+    for name in "ab":
+        write_scene(archive / f"{name}.tif")
+    batch().finish(0)
+    region = {"geometry": shapely.MultiPolygon([shapely.box(0, 0, 1, 1)]), "id": "1", "scene": "a"}
+    update_regions(out / "novel.gpkg", [region], CRS.from_epsg(4326), [], scene="a")
+    (archive / "a.tif").unlink()
+    shutil.rmtree(out / "a")
+    batch(hook=faults.no_worker_may_start).finish(0)
+    assert "a" not in {row["scene"] for row in read_regions(out / "novel.gpkg")}
+    assert "./a/" not in (out / "index.html").read_text() + (out / "catalog.json").read_text()
+
+
+def test_a_folder_with_an_index_of_its_own_is_refused(batch, archive, out):
+    touch(archive, "a.tif")
+    touch(out, "index.html")
+    assert "holds its own index.html" in batch().finish(1).text
+    assert (out / "index.html").read_bytes() == b"pixels"
 
 
 def test_the_archives_pool_is_drawn_once_and_judges_later_scenes_alike(batch, archive, out):
