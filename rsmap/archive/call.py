@@ -27,7 +27,9 @@ class Call:
         While it stays the same, so does the key of the results, which takes torch and the model to work out.
         """
         values = self.settings.model_dump(mode="json", exclude=set(ComputeSettings.model_fields))
-        named = [file for text in _texts(values) for file in _files_named(text)]
+        # A default, such as landcover, names no file, but may well be the name of a large folder.
+        given = self.settings.model_dump(mode="json", include=set(values), exclude_defaults=True)
+        named = [file for text in _texts(given) for file in _files_named(text)]
         own = [file for folder in (PACKAGE, bundled("ontologies")) for file in folder.rglob("*.*")]
         files = [file for file in sorted({*named, *own}) if file.suffix != ".pyc" and file.is_file()]
         return stamp_of([version("rsmap"), values, self.shared_pool, local_versions(files)])

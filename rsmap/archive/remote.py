@@ -60,7 +60,7 @@ def _version(facts: dict[str, Any]) -> Version:
 @contextmanager
 def _bucket(url: str) -> Iterator[Any]:
     if (bucket := file_system(url)) is None:
-        raise UsageError(f"{url} needs s3fs; install it with pip install 'rsmap[s3]'")
+        raise UsageError(f"{url} needs s3fs; install it with pip install s3fs")
     try:
         yield bucket
     except Exception as error:  # botocore's errors share no class with those of s3fs

@@ -108,7 +108,7 @@ class Run:
             tasks = [task for waiting in kinds.values() for task in self._draw_pool(waiting)]
 
     def _draw_pool(self, waiting: list[tuple[Task, NeedsPool]]) -> list[Task]:
-        """Fit on a sample of scenes of one kind, and on all that bear examples. Returns those still to be mapped."""
+        """Draw from a sample of scenes of one kind, and on all that bear examples. Returns those still to be mapped."""
         waiting.sort(key=lambda pair: stamp_of([self._call.settings.seed, pair[0].record.folder]))
         sample = [task for place, (task, need) in enumerate(waiting) if place < POOL_SCENES or need.has_examples]
         lost = set()
@@ -118,7 +118,7 @@ class Run:
                 self._record(task, fault)
                 lost.add(task.record.folder)
         if sample := [task for task in sample if task.record.folder not in lost]:
-            self._worker.ask("fit", sample)
+            self._worker.ask("draw", sample)
             self._log("pool", scenes=[task.record.folder for task in sample])
         return [task for task, _ in waiting if task.record.folder not in lost]
 

@@ -1,5 +1,6 @@
 """The work itself, inside the worker's process. Each scene is one task, on this machine or on the cluster."""
 
+import shutil
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -17,7 +18,7 @@ from rsmap.archive.answers import Fault, Mapped, NeedsPool, fault_of
 from rsmap.archive.call import Call
 from rsmap.archive.entry import stamp_of
 from rsmap.archive.folders import POOLS
-from rsmap.archive.pool import load_pool, save_pool
+from rsmap.archive.pool import keep_pool, pool_mapper
 from rsmap.encoder import load_encoder, pick_device, plan_encoder
 from rsmap.errors import ArchiveError, ClusterError, ModelError, OntologyError, ProfileError, RsmapError, UsageError
 from rsmap.outputs import ResultFolder
@@ -30,17 +31,20 @@ from rsmap.pipeline import (
     classify_scene,
     compute,
     encode_scene,
-    fit_shared,
     open_executor,
     plan_scene,
     prepare_job,
 )
+from rsmap.pipeline.learning import _on_scenes
+from rsmap.pipeline.progress import Stages
 from rsmap.profile import BUNDLED
 from rsmap.scene import open_scene
+from rsmap.settings import ReadSettings
 
 # One scene is encoded while the next is read and, given the cores, the last is written.
 LANES = 2 if CPU_COUNT <= 2 else 3
 FOLLOW_THE_SCENE = {"scene", "patch", "stride", "model", "profile"}
+DECIDE_THE_POOL = (*ReadSettings.model_fields, "patch", "stride", "method", "quality", "pool_size", "seed", "examples")
 FAULTS_OF_THE_RUN = (ArchiveError, ModelError, OntologyError, ProfileError, torch.OutOfMemoryError)
 TRIAL_PATCH = 64
 
@@ -70,9 +74,15 @@ class Workshop:
     def start(self) -> int:
         """Open the cluster, if there is one, and prove that the model runs: what fails later is a scene's doing."""
         self._executor = self._stack.enter_context(open_executor(self._call.settings))
-        self._pools = self._call.output / POOLS / stamp_of([self.key()]) if self._call.shared_pool else None
+        self._pools = self._pool_folder() if self._call.shared_pool else None
         compute(self._executor, partial(_try_device, self._job))
         return self._lanes()
+
+    def _pool_folder(self) -> Path:
+        """Named after what decides which patches are drawn and how they look, so a pool outlives an upgrade."""
+        key = self.key()
+        labels = key["examples"] and key["ontology"]  # the examples' classes are kept by their place in it
+        return self._call.output / POOLS / stamp_of([labels, *(key[name] for name in DECIDE_THE_POOL)])
 
     def _lanes(self) -> int:
         """How many scenes to work on at once. Workers may join a cluster at any time."""
@@ -85,13 +95,16 @@ class Workshop:
     def encode(self, task: Task) -> Any:
         return self._on_scene(_encode, task)
 
-    def fit(self, tasks: Sequence[Task]) -> None:
-        """Draw the pool of these scenes' kind, fit on it, and keep the fit."""
+    def draw(self, tasks: Sequence[Task]) -> None:
+        """Draw the pool of these scenes' kind, and keep it in place of those of other settings."""
         assert self._pools
         plans = [_plan(self._job, task, self._pools) for task in tasks]
         stores = [ResultFolder(self._call.output / task.record.folder).store_path for task in tasks]
-        mapper = fit_shared(plans, stores, self._executor, _check_in)
-        save_pool(_pool_file(self._pools, plans[0]), mapper, [task.record.folder for task in tasks])
+        fitting = _on_scenes(plans, stores, (), self._executor, Stages(_check_in))
+        scenes = [task.record.folder for task in tasks]
+        compute(self._executor, partial(keep_pool, _pool_file(self._pools, plans[0]), fitting, plans[0], scenes))
+        for other in set(self._pools.parent.iterdir()) - {self._pools}:
+            shutil.rmtree(other, ignore_errors=True)
 
     def close(self) -> None:
         _stopping.set()
@@ -151,7 +164,7 @@ def _map(job: Job, task: Task, pools: Path | None, call: Call) -> Mapped | Needs
     plan, folder = _plan(job, task, pools), ResultFolder(call.output / task.record.folder)
     if pools and not _pool_file(pools, plan).exists():
         return NeedsPool(plan.kind, bool(plan.placed))
-    mapper = load_pool(_pool_file(pools, plan)) if pools else None
+    mapper = pool_mapper(_pool_file(pools, plan), plan) if pools else None
     changed = {difference.partition(":")[0] for difference in folder.status(plan.key).differences}
     overwrite = call.overwrite or task.record.overwrite or ("scene" in changed and changed <= FOLLOW_THE_SCENE)
     outcome = classify_scene(plan, folder.path, Threads(job.settings), overwrite, _check_in, mapper)
@@ -167,7 +180,8 @@ def _map(job: Job, task: Task, pools: Path | None, call: Call) -> Mapped | Needs
 
 
 def _pool_file(pools: Path, plan: Plan) -> Path:
-    return pools / f"{plan.kind}.pt"
+    """The profile counts by name, since a bundled one changes with the release."""
+    return pools / f"{stamp_of([replace(plan, profile=None).kind, plan.profile and plan.profile.name])}.safetensors"
 
 
 def _check_in(stage: str, done: int, total: int) -> None:

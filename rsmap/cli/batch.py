@@ -54,7 +54,7 @@ class Logger:
 @click.option("-o", "--output", type=click.Path(file_okay=False, path_type=Path), metavar="DIR", required=True,
               help="The folder for all results, which remembers what is done.")  # fmt: skip
 @click.option("--pool", type=click.Choice(["scene", "archive"]), default="scene", show_default=True,
-              help="Fit on each scene, or once on a sample of the archive, and keep that fit.")  # fmt: skip
+              help="Fit on each scene, or on one sample of the archive, which is kept.")  # fmt: skip
 @click.option("--overwrite", is_flag=True, help="Map again the scenes that were mapped with other settings.")
 @click.option("--retry-failed", is_flag=True, help="Try failed scenes again although they have not changed.")
 @click.option("--dry-run", is_flag=True, help="Say what would be mapped and why, and write nothing.")

@@ -83,7 +83,7 @@ def _container(location: str, packing: str | None, names: list[str]) -> Containe
 def _reading(location: str) -> Iterator[Any]:
     system = file_system(location)
     if system is None:
-        raise SceneError(f"{location} can only be listed with s3fs; install rsmap[s3], or name a single raster")
+        raise SceneError(f"{location} can only be listed with s3fs; pip install s3fs, or name a single raster")
     try:
         yield system
     except (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError) as error:

@@ -125,3 +125,11 @@ def test_state_that_is_newer_damaged_or_absent_is_named(tmp_path):
     (tmp_path / "archive.sqlite").write_text("no database, " * 100)
     with pytest.raises(OutputError, match="delete it"):
         read_state(tmp_path)
+
+
+def test_the_signature_ignores_a_folder_that_is_named_like_a_default(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    call = Call("", tmp_path / "landcover", Settings(), 1)
+    before = call.signature()
+    touch(tmp_path, "landcover/a/class.tif")
+    assert call.signature() == before

@@ -120,16 +120,19 @@ def test_the_archives_pool_is_drawn_once_and_judges_later_scenes_alike(batch, ar
         write_scene(archive / f"{seed}.tif", seed)
     options = "--pool", "archive", "--method", "full", "--store-budget", 0
     assert [sorted(pool["scenes"]) for pool in batch(*options).finish(0).events("pool")] == [["0", "1", "2"]]
-    assert not list(out.rglob("*.safetensors"))
+    (pool,) = out.rglob("*.safetensors")  # and no store
     settled(shutil.move(archive / "0.tif", archive / "later.tif"))
     night = batch(*options).finish(0)
     assert (night.scenes("mapped"), night.events("pool")) == (["later"], [])
     pixels = maps(out)
     assert pixels["later", "confidence"] == pixels["0", "confidence"] != pixels["1", "confidence"]
-    (pool,) = out.rglob("*.pt")
+    again = batch(*options, "--ontology", "water,desert", "--overwrite").finish(0)
+    assert (again.scenes("mapped"), again.events("pool")) == (["1", "2", "later"], [])
     pool.write_bytes(pool.read_bytes()[:1000])
     write_scene(archive / "last.tif")
-    assert "is damaged" in batch(*options).finish(1).text
+    assert "is damaged" in batch(*options, "--overwrite").finish(1).text
+    assert batch(*options, "--overwrite", "--range", "0,250").finish(0).events("pool")
+    assert not pool.exists()
 
 
 def test_the_oldest_stores_make_way_for_the_budget(batch, archive, out):
