@@ -10,6 +10,7 @@ from safetensors.torch import save_file
 from torch import nn
 
 from rsmap.encoder.source import load_model, local_files
+from rsmap.encoder.weights import LAYOUT_VERSION, rearrange
 from rsmap.paths import cache_folder, replacing
 
 _PLAIN_KEYS = {"class_embedding", "positional_embedding", "proj", "conv1", "ln_pre", "transformer", "ln_post"}
@@ -36,7 +37,7 @@ class ModelCard(BaseModel):
     @property
     def tower_path(self) -> Path:
         """The image tower's weights alone, for a plain transformer."""
-        return cache_folder("models") / f"{self.fingerprint}.safetensors"
+        return cache_folder("models") / f"{self.fingerprint}-{LAYOUT_VERSION}.safetensors"
 
 
 def digest(*parts: object) -> str:
@@ -74,7 +75,7 @@ def _make_card(name: str) -> ModelCard:
     )
     if transformer:
         with replacing(card.tower_path) as temporary:
-            save_file({key: tensor.contiguous() for key, tensor in visual.state_dict().items()}, temporary)
+            save_file(rearrange(visual.state_dict(), transformer.quick_gelu), temporary)
     return card
 
 

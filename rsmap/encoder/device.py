@@ -1,8 +1,12 @@
 """Which device does the work, and at what precision."""
 
 import re
+from typing import Any
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
+from torch import Tensor
 
 from rsmap.errors import ModelError
 
@@ -20,6 +24,28 @@ def pick_device(name: str) -> str:
     present = ["cpu", *(f"cuda:{index}" for index in range(torch.cuda.device_count()))]
     present += ["mps"] * torch.backends.mps.is_available()
     raise ModelError(f"there is no device {name} here; give --device one of {', '.join(present)}")
+
+
+def has_integer_kernels(device: torch.device) -> bool:
+    """Whether oneDNN multiplies 8-bit matrices here about twice as fast as floats."""
+    wide = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+    return device.type == "cpu" and wide and torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
+
+
+def upload(values: Tensor | NDArray[Any], device: torch.device) -> Tensor:
+    """Copy to the device without waiting for the work that is queued there."""
+    return staged(values, device).to(device, non_blocking=device.type == "cuda")
+
+
+def staged(values: Tensor | NDArray[Any], device: torch.device) -> Tensor:
+    """In memory that the device can fetch by itself. Any thread may prepare this while another one computes."""
+    tensor = torch.as_tensor(values)
+    if device.type != "cuda" or tensor.is_cuda or tensor.is_pinned():
+        return tensor
+    with torch.cuda.device(device):
+        pinned = torch.empty(tensor.shape, dtype=tensor.dtype, pin_memory=True)
+    np.copyto(pinned.numpy(), tensor.numpy())  # torch would start a team of threads for each thread that copies
+    return pinned
 
 
 def fast_dtype(device: torch.device) -> torch.dtype:

@@ -14,15 +14,14 @@ from torch.nn.functional import adaptive_avg_pool2d, interpolate, normalize
 
 from rsmap.encoder.card import read_card
 from rsmap.encoder.colour import cell_colours
-from rsmap.encoder.device import fast_dtype
+from rsmap.encoder.device import fast_dtype, has_integer_kernels, upload
 from rsmap.encoder.features import Features, quantise
 from rsmap.encoder.source import load_model, release_model
 from rsmap.encoder.spec import EncoderSpec
-from rsmap.encoder.towers import APPEARANCE_DEPTHS, LOCAL_DEPTHS, OpenClipTower, Pass
+from rsmap.encoder.towers import OpenClipTower, Pass
 from rsmap.encoder.vit import VisionTransformer
 from rsmap.errors import ModelError
 
-LOCAL_WIDTH = 256
 # Pixels of model input in a batch: on a CPU few enough to stay in cache, on a GPU enough to fill it.
 BATCH_PIXELS = {"cpu": 32 * 224**2, "mps": 128 * 224**2, "cuda": 1024 * 224**2}
 _LOADING = threading.Lock()
@@ -36,11 +35,14 @@ class Encoder:
         self.spec, self.device = spec, torch.device(device)
         self.dtype = fast_dtype(self.device)
         self.batch = max(1, BATCH_PIXELS[self.device.type] // spec.input_size**2)
-        self.mean, self.std = (255 * torch.tensor(part, device=device).view(3, 1, 1) for part in (card.mean, card.std))
+        mean, std = (torch.tensor(part, device=device).view(3, 1, 1) for part in (card.mean, card.std))
+        self.gain, self.shift = 1 / (255 * std), -mean / std
         self.tower: Callable[[Tensor], Pass]
         if card.transformer:
-            weights = load_file(card.tower_path)
-            self.tower = VisionTransformer(weights, card.transformer, spec.input_size, self.device, self.dtype)
+            weights, integers = load_file(card.tower_path), spec.integers and has_integer_kernels(self.device)
+            self.tower = VisionTransformer(
+                weights, card.transformer, spec.input_size, self.device, self.dtype, integers
+            )
         else:
             self.tower = OpenClipTower(load_model(spec.model).model.visual, self.device, self.dtype)
         release_model()
@@ -59,28 +61,29 @@ class Encoder:
 
         A patch with no data in its stride window costs no time, and its features are zero.
         """
-        pixels, known = (torch.as_tensor(part).to(self.device, non_blocking=True) for part in (rgb, valid))
+        # Settled on the host, since asking the device would mean waiting for it.
+        present = _has_data(np.asarray(valid), patch, stride)
+        wanted = np.arange(present.size) if only is None else np.asarray(only, np.int64)
+        (filled,) = present.ravel()[wanted].nonzero()
+        # Even an empty block needs features of the right shapes, so it encodes one patch.
+        places = np.stack(np.divmod(wanted[filled] if len(filled) else np.zeros(1, np.int64), present.shape[1]))
+        pixels, known, (row, col) = (upload(part, self.device) for part in (rgb, valid, places))
         patches = pixels.unfold(1, patch[0], stride[0]).unfold(2, patch[1], stride[1]).permute(1, 2, 0, 3, 4)
         windows = _middle(known.unfold(0, patch[0], stride[0]).unfold(1, patch[1], stride[1]), stride)
-        columns = patches.shape[1]
-        wanted = torch.as_tensor(range(len(patches) * columns) if only is None else only, dtype=torch.long)
-        wanted = wanted.to(self.device)
-        filled = windows.any(-1).any(-1).flatten()[wanted].nonzero()[:, 0]
 
         def cut(part: slice) -> tuple[Tensor, Tensor]:
-            # Even an empty block needs features of the right shapes, so it encodes one patch.
-            index = wanted[filled[part]] if len(filled) else wanted.new_zeros(1)
-            return patches[index // columns, index % columns], windows[index // columns, index % columns]
+            return patches[row[part], col[part]], windows[row[part], col[part]]
 
-        features = self._in_batches(cut, max(len(filled), 1), view)[: len(filled)]
+        features = self._in_batches(cut, len(row), view)[: len(filled)]
         if len(filled) == len(wanted):
             return features
-        return features.map(lambda rows: rows.new_zeros(len(wanted), *rows.shape[1:]).index_copy(0, filled, rows))
+        index = upload(filled, self.device)
+        return features.map(lambda rows: rows.new_zeros(len(wanted), *rows.shape[1:]).index_copy(0, index, rows))
 
     @torch.no_grad()
     def encode_patches(self, patches: Tensor | NDArray[np.uint8], view: int = 0) -> Features:
         """Whole images, uint8 (n, 3, h, w), each its own patch and stride."""
-        pixels = torch.as_tensor(patches).to(self.device)
+        pixels = upload(patches, self.device)
         whole = torch.ones((), dtype=torch.bool, device=self.device).expand_as(pixels[:, 0])
         return self._in_batches(lambda part: (pixels[part], whole[part]), len(pixels), view)
 
@@ -96,18 +99,16 @@ class Encoder:
                         f"{self.device} has no memory for one patch; free some or use --device cpu"
                     ) from error
                 self.batch //= 2
-        return Features.cat(parts)
+        return Features.cat(parts) if len(parts) > 1 else parts[0]
 
     def _features(self, patches: Tensor, valid: Tensor, view: int) -> Features:
         output = self.tower(self._prepare(_turn(patches, view)))
-        local = torch.cat([output.layers[depth] for depth in LOCAL_DEPTHS], -1)
-        local = local @ _projection(local.shape[-1], self.device, local.dtype)
         window = (valid.shape[-2], valid.shape[-1])
         return Features(
             embedding=normalize(output.embedding.float(), dim=-1),
-            appearance=torch.stack([output.layers[depth].mean(1) for depth in APPEARANCE_DEPTHS], 1).half(),
+            appearance=output.appearance.half(),
             semantic=_token_map(quantise(output.semantic), view),
-            local=_token_map(quantise(local), view),
+            local=_token_map(quantise(output.local), view),
             colour=cell_colours(_middle(patches, window), self.spec.cells).half().contiguous(),
             valid=adaptive_avg_pool2d(valid.float(), self.spec.cells).half(),
         )
@@ -119,7 +120,7 @@ class Encoder:
             down, across = (_resizer(length, size, self.device) for length in images.shape[-2:])
             # Pillow rounds after each pass, and on smooth ground such as forest the model notices.
             images = (down.T @ (images @ across).round_().clamp_(0, 255)).round_().clamp_(0, 255)
-        return images.sub_(self.mean).div_(self.std)
+        return torch.addcmul(self.shift, images, self.gain, out=images)
 
 
 def load_encoder(spec: EncoderSpec, device: str) -> Encoder:
@@ -139,11 +140,14 @@ def _resizer(length: int, size: int, device: torch.device) -> Tensor:
     return interpolate(torch.eye(length)[None, None], (length, size), mode="bicubic", antialias=True)[0, 0].to(device)
 
 
-@functools.cache
-def _projection(width: int, device: torch.device, dtype: torch.dtype) -> Tensor:
-    """A fixed random projection. NumPy's legacy generator is the one whose stream is promised never to change."""
-    signs = np.random.RandomState(0).randint(0, 2, (width, LOCAL_WIDTH)) * 2 - 1
-    return torch.from_numpy(signs / math.sqrt(width)).to(dtype).to(device)
+def _has_data(valid: NDArray[np.bool_], patch: tuple[int, int], stride: tuple[int, int]) -> NDArray[np.bool_]:
+    """(rows, columns): whether each patch has a valid pixel in its stride window."""
+    (rows, top), (columns, left) = (
+        ((side - size) // step + 1, (size - step) // 2)
+        for side, size, step in zip(valid.shape, patch, stride, strict=True)
+    )
+    lines = valid[top : top + rows * stride[0]].reshape(rows, stride[0], -1).any(1)
+    return np.asarray(lines[:, left : left + columns * stride[1]].reshape(rows, columns, -1).any(2))
 
 
 def _middle(patches: Tensor, window: tuple[int, int]) -> Tensor:

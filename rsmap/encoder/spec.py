@@ -22,6 +22,8 @@ class EncoderSpec:
     """The side in pixels that a patch is resized to."""
     cells: int
     """Cells along each side of a stride."""
+    integers: bool = False
+    """Whether a CPU may do part of the arithmetic in 8 bits."""
 
     @property
     def fingerprint(self) -> str:
@@ -34,8 +36,8 @@ class EncoderSpec:
 
 def plan_encoder(settings: Settings, patch_pixels: int, cells: int) -> EncoderSpec:
     card = read_card(settings.model)
-    size = card.input_size
-    if card.transformer and (patch_pixels <= SMALL_PATCH or settings.quality == "fast"):
-        token = card.transformer.token_size
-        size = round(size * REDUCED_INPUT / token) * token
-    return EncoderSpec(settings.model, card.fingerprint, size, cells)
+    if not card.transformer or (patch_pixels > SMALL_PATCH and settings.quality != "fast"):
+        return EncoderSpec(settings.model, card.fingerprint, card.input_size, cells)
+    token = card.transformer.token_size
+    size = round(card.input_size * REDUCED_INPUT / token) * token
+    return EncoderSpec(settings.model, card.fingerprint, size, cells, integers=settings.quality != "best")

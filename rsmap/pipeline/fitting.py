@@ -73,12 +73,12 @@ class Fitting:
     """Whether the result will map just the scene that the pool and the examples come from."""
 
     def mapper(self) -> Mapper:
-        pool, spec, shots = load_pool(self.pool), self.pool.sources[0].spec, self._shots()
+        pool, spec, shots = load_pool(self.pool), self.pool.sources[0].spec, self.shots()
         with DEVICE_LOCK:
             return fit_mapper(pool, self.ontology, spec, self.profile, shots, self.settings, self.layout).to("cpu")
 
     def new_profile(self, name: str) -> Profile:
-        pool, spec, shots = load_pool(self.pool), self.pool.sources[0].spec, self._shots()
+        pool, spec, shots = load_pool(self.pool), self.pool.sources[0].spec, self.shots()
         with DEVICE_LOCK:
             profile = learn_profile(name, pool, self.ontology, spec, self.profile, shots, self.settings, self.layout)
         groups = {
@@ -87,7 +87,7 @@ class Fitting:
         }
         return replace(profile, groups=groups)
 
-    def _shots(self) -> Shots | None:
+    def shots(self) -> Shots | None:
         """The examples that lie on data."""
         if not self.examples:
             return None

@@ -9,7 +9,7 @@ from pathlib import Path
 from rsmap.encoder import plan_encoder
 from rsmap.errors import ExamplesError, SceneError, UsageError
 from rsmap.examples import chip_size
-from rsmap.mapping import Layout, Mapper, cells_per_stride
+from rsmap.mapping import Layout, cells_per_stride
 from rsmap.pipeline.executor import Executor, compute
 from rsmap.pipeline.fitting import Fitting, encode_examples, labelled
 from rsmap.pipeline.patches import ChipPatches, Patches
@@ -17,16 +17,6 @@ from rsmap.pipeline.plan import Job, Plan
 from rsmap.pipeline.pool import encode_sample
 from rsmap.pipeline.progress import Progress, Stages
 from rsmap.profile import Profile, choose_profile
-
-
-def fit_shared(
-    plans: Sequence[Plan], stores: Sequence[Path], executor: Executor, progress: Progress | None = None
-) -> Mapper:
-    """One mapper for scenes of one `kind`. What it encodes stays in their stores."""
-    stages = Stages(progress)
-    fitting = _on_scenes(plans, stores, (), executor, stages)
-    with stages.stage("fit"):
-        return compute(executor, fitting.mapper)
 
 
 def fit_profile(
@@ -47,7 +37,7 @@ def fit_profile(
         if plans:
             size, spec = max(plans[0].grid.patch), plans[0].spec
             extra = [ChipPatches(chips, size, spec, store, job.settings.device)] if chips else []
-            fitting = _on_scenes(plans, [store] * len(plans), extra, executor, stages)
+            fitting = shared_fitting(plans, [store] * len(plans), executor, progress, extra)
         else:
             fitting = _on_chips(job, chips, store, executor, stages)
         with stages.stage("fit"):
@@ -56,10 +46,15 @@ def fit_profile(
     return replace(profile, pixel_size=(min(sizes), max(sizes))) if sizes else profile
 
 
-def _on_scenes(
-    plans: Sequence[Plan], stores: Sequence[Path], extra: Sequence[Patches], executor: Executor, stages: Stages
+def shared_fitting(
+    plans: Sequence[Plan],
+    stores: Sequence[Path],
+    executor: Executor,
+    progress: Progress | None = None,
+    extra: Sequence[Patches] = (),
 ) -> Fitting:
-    first, job = plans[0], plans[0].job
+    """One pool from scenes of one `kind`, and any `extra` chips. What it encodes stays in their stores."""
+    first, job, stages = plans[0], plans[0].job, Stages(progress)
     for plan in plans:
         if plan.kind != first.kind:
             raise UsageError(

@@ -12,6 +12,7 @@ from torch import Tensor
 
 from rsmap.encoder import Encoder, EncoderSpec, Features, load_encoder, pick_device
 from rsmap.encoder.card import digest
+from rsmap.encoder.device import staged
 from rsmap.errors import OutputError
 from rsmap.pipeline.executor import DEVICE_LOCK, READERS
 from rsmap.pipeline.store import SHELF, STORE_VERSION, Indices, Rows, Store, squares
@@ -107,9 +108,8 @@ def on_device(rows: Rows, device: str) -> Features:
 
 def _keyed(root: Path, columns: int, spec: EncoderSpec, *pixels: object) -> Store:
     """The store under `root` for these pixels, weights and preprocessing."""
-    return Store(
-        root.absolute() / digest(STORE_VERSION, spec.fingerprint, spec.input_size, spec.cells, *pixels), columns
-    )
+    key = digest(STORE_VERSION, spec.fingerprint, spec.input_size, spec.cells, spec.integers, *pixels)
+    return Store(root.absolute() / key, columns)
 
 
 class ScenePatches(Patches):
@@ -127,7 +127,8 @@ class ScenePatches(Patches):
         if not block.valid.any():
             return None
         only = (row - rows.start) * len(cols) + col - cols.start
-        return lambda encoder, view: encoder.encode(block.rgb, block.valid, block.patch, block.stride, view, only)
+        rgb, valid = (staged(part, torch.device(pick_device(self.device))) for part in (block.rgb, block.valid))
+        return lambda encoder, view: encoder.encode(rgb, valid, block.patch, block.stride, view, only)
 
 
 class ChipPatches(Patches):

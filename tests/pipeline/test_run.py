@@ -8,7 +8,7 @@ import rasterio
 
 from rsmap.errors import ExamplesError, OutputError, SceneError
 from rsmap.outputs import NODATA, NOVEL
-from rsmap.pipeline import Threads, classify_scene, fit_shared, fitting, map_scene
+from rsmap.pipeline import Threads, classify_scene, fitting, map_scene, shared_fitting
 from rsmap.pipeline.regions import sample_regions
 from tests.pipeline.scenes import (
     ORIGIN,
@@ -158,7 +158,7 @@ def test_a_shared_fit_maps_the_same_ground_alike_in_scenes_of_other_widths(tiny_
     scenes = [write_scene(tmp_path / f"{width}.tif", pixels[..., :width]) for width in (192, 128)]
     plans = [plan_for(scene, tiny_model, range="0,255", smooth=False, detail="patch") for scene in scenes]
     executor = Threads(plans[0].job.settings)
-    mapper = fit_shared(plans, [tmp_path / "store"] * 2, executor)
+    mapper = shared_fitting(plans, [tmp_path / "store"] * 2, executor).mapper()
     wide, narrow = (map_scene(plan, tmp_path / "store", executor, mapper=mapper).layers for plan in plans)
     assert np.allclose(wide.confidence[:, :8], narrow.confidence, atol=0.01)
 
@@ -166,7 +166,7 @@ def test_a_shared_fit_maps_the_same_ground_alike_in_scenes_of_other_widths(tiny_
 def test_novel_regions_are_whole_across_chunks_and_described(scene, tiny_model, tmp_path):
     plan = plan_for(scene, tiny_model, chunk=3 * PATCH, detail="patch")
     executor = Threads(plan.job.settings)
-    mapper = replace(fit_shared([plan], [tmp_path], executor), novel_threshold=-1.0)
+    mapper = replace(shared_fitting([plan], [tmp_path], executor).mapper(), novel_threshold=-1.0)
     result = map_scene(plan, tmp_path, executor, mapper=mapper)
     observed = (result.layers.classes > 0) & ~result.layers.unobserved
     assert np.array_equal(result.layers.abstain == NOVEL, observed)
