@@ -37,7 +37,7 @@ _fitted: dict[tuple[Path, int], Mapper] = {}
 
 def keep_pool(path: Path, fitting: Fitting, plan: Plan, scenes: Sequence[str]) -> None:
     """Write the pool, the examples, and whichever further views of the pool a fit asks for."""
-    pool, shots = load_pool(fitting.pool), fitting._shots()
+    pool, shots = load_pool(fitting.pool), fitting.shots()
     asked: dict[int, list[Tensor]] = defaultdict(list)
 
     def embed(rows: Tensor, view: int) -> Features:

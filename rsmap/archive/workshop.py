@@ -35,8 +35,7 @@ from rsmap.pipeline import (
     plan_scene,
     prepare_job,
 )
-from rsmap.pipeline.learning import _on_scenes
-from rsmap.pipeline.progress import Stages
+from rsmap.pipeline.learning import shared_fitting
 from rsmap.profile import BUNDLED
 from rsmap.scene import open_scene
 from rsmap.settings import ReadSettings
@@ -100,7 +99,7 @@ class Workshop:
         assert self._pools
         plans = [_plan(self._job, task, self._pools) for task in tasks]
         stores = [ResultFolder(self._call.output / task.record.folder).store_path for task in tasks]
-        fitting = _on_scenes(plans, stores, (), self._executor, Stages(_check_in))
+        fitting = shared_fitting(plans, stores, self._executor, _check_in)
         scenes = [task.record.folder for task in tasks]
         compute(self._executor, partial(keep_pool, _pool_file(self._pools, plans[0]), fitting, plans[0], scenes))
         for other in set(self._pools.parent.iterdir()) - {self._pools}:

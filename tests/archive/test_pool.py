@@ -10,8 +10,7 @@ from safetensors.torch import load_file, save_file
 from rsmap.archive import pool
 from rsmap.errors import ArchiveError
 from rsmap.pipeline import Threads, plan_scene, prepare_job
-from rsmap.pipeline.learning import _on_scenes
-from rsmap.pipeline.progress import Stages
+from rsmap.pipeline.learning import shared_fitting
 from rsmap.settings.config import load_settings
 from tests.archive.harness import write_scene
 
@@ -32,7 +31,7 @@ def kept(tmp_path, tiny_model, monkeypatch):
 
     monkeypatch.setattr(pool, "_fit", fit)
     path = tmp_path / "pool.safetensors"
-    fitting = _on_scenes(plans, [tmp_path / "store"] * 2, (), Threads(settings), Stages(None))
+    fitting = shared_fitting(plans, [tmp_path / "store"] * 2, Threads(settings))
     pool.keep_pool(path, fitting, plans[0], ["0", "1"])
     return path, plans[0], handed
 
