@@ -1,4 +1,4 @@
-"""rsmap inspect: how a scene will be read and why, without loading a model."""
+"""`rsmap inspect`: how a scene will be read and why, without loading a model."""
 
 import json
 import math
@@ -36,8 +36,8 @@ def inspect(scene: str, as_json: bool, preview: Path | None, settings: Settings)
     """Say how SCENE will be read and why, without loading a model.
 
     \b
-    rsmap inspect scene.tif --preview look.png
-    rsmap inspect stack.tif --bands 3,2,1 --json
+      rsmap inspect scene.tif --preview look.png
+      rsmap inspect stack.tif --bands 3,2,1 --json
     """
     from rsmap.ontology import load_ontology
     from rsmap.scene import open_scene, plan_grid
@@ -53,8 +53,7 @@ def inspect(scene: str, as_json: bool, preview: Path | None, settings: Settings)
     report = opened.describe()
     report["validity"] |= {"valid_share": overview.valid.mean().round(3), "cloud_share": overview.cloud.mean().round(3)}
     patches = math.prod(grid.shape)
-    # A patch counts if any of its pixels is valid, so this is a little low for ragged masks.
-    encoded = math.ceil(patches * overview.valid.mean())
+    encoded = grid.count_touching(overview.valid)
     report["grid"] = {"patch": grid.patch, "stride": grid.stride, "shape": grid.shape, "patches": patches}
     report["estimate"] = {
         "patches_to_encode": encoded,

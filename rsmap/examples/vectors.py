@@ -13,7 +13,10 @@ MAX_FEATURES = 500_000
 MAX_TABLE_BYTES = 100_000_000
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 # The layers that rsmap writes keep their own column, so they can be passed beside a file that has another.
-OWN_LAYERS = {"review": "class", "review_areas": "class", "novel_regions": "review", "reviewed_regions": "review"}
+OWN_LAYERS = {
+    **dict.fromkeys(("review", "review_areas", "review_lines"), "class"),
+    **dict.fromkeys(("novel_regions", "reviewed_regions"), "review"),
+}
 
 
 @dataclass(frozen=True)

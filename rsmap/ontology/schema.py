@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Annotated, Any, Literal, Self
@@ -24,7 +25,7 @@ MAX_NAME = 200
 def _tidy(text: str) -> str:
     if re.search(r"[\x00-\x08\x0e-\x1b\x7f\ud800-\udfff\ufffe\uffff]", text):
         raise ValueError(f"{text!r} holds a character that cannot be shown; remove it")
-    return " ".join(text.split())
+    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def _name(text: str) -> str:

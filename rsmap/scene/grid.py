@@ -3,9 +3,11 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
 from affine import Affine
 
 from rsmap.errors import SceneError, UsageError
+from rsmap.scene.frame import Flags
 from rsmap.scene.scale import default_patch
 from rsmap.scene.scene import Scene
 from rsmap.settings import Length
@@ -40,6 +42,13 @@ class PatchGrid:
     def cell_shape(self, k: int) -> tuple[int, int]:
         """The rows and columns of cells, k by k to a stride, that just cover the scene."""
         return -(-self.scene_shape[0] * k // self.stride[0]), -(-self.scene_shape[1] * k // self.stride[1])
+
+    def count_touching(self, valid: Flags) -> int:
+        """About how many patches hold a valid pixel, judged from a picture of the whole scene at any size."""
+        for axis, (side, step) in enumerate(zip(self.scene_shape, self.stride, strict=True)):
+            patch_of = (np.arange(valid.shape[axis]) + 0.5) * side / valid.shape[axis] // step
+            valid = np.logical_or.reduceat(valid, np.unique(patch_of, return_index=True)[1], axis)
+        return round(math.prod(self.shape) * float(valid.mean()))
 
     def cell_transform(self, k: int) -> Affine:
         return self.transform @ Affine.scale(self.stride[1] / k, self.stride[0] / k)

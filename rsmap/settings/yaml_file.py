@@ -52,7 +52,7 @@ def read_yaml(path: Path, error: type[RsmapError]) -> YamlFile:
     except yaml.reader.ReaderError as cause:
         raise error(f"{path} is not UTF-8 text (byte {cause.position}); save it as UTF-8") from cause
     except yaml.MarkedYAMLError as cause:
-        raise error(_syntax_message(path, cause)) from cause
+        raise error(_syntax_message(path, data, cause)) from cause
     if not isinstance(content, dict | None):
         raise error(f"{path} does not hold `key: value` lines at its top level; check that it is the right file")
     document = YamlFile(path, content or {}, lines)
@@ -65,10 +65,16 @@ def read_yaml(path: Path, error: type[RsmapError]) -> YamlFile:
     return document
 
 
-def _syntax_message(path: Path, cause: yaml.MarkedYAMLError) -> str:
+def _syntax_message(path: Path, data: bytes, cause: yaml.MarkedYAMLError) -> str:
     where = f"{path}, line {cause.problem_mark.line + 1}" if cause.problem_mark else str(path)
     if isinstance(cause, _Fault):
         return f"{where}: {cause.problem}"
+    for number, line in enumerate(data.decode("utf-8-sig", "replace").splitlines(), 1):
+        # What comes along with text that is copied from a web page or a chat.
+        if re.match(r"[ -]*(\w+:)?\xa0", line):
+            return f"{path}, line {number}: YAML takes no no-break space here; type an ordinary space"
+        if line.startswith("```"):
+            return f"{path}, line {number}: a code fence is no YAML; remove the lines that start with ```"
     context = f" {cause.context} from line {cause.context_mark.line + 1}" if cause.context_mark else ""
     return (
         f"{where}: not valid YAML ({cause.problem}{context}); "

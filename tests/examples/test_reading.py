@@ -141,3 +141,10 @@ def test_folders_of_chips(tmp_path, landcover):
     (tmp_path / "Water").rename(tmp_path / "moon")
     with pytest.raises(ExamplesError, match="'moon' is not a class"):
         read_examples([tmp_path], None, landcover)
+
+
+@pytest.mark.parametrize("layer", ["review", "review_areas", "review_lines"])
+def test_rsmaps_own_layers_keep_their_column_beside_a_file_with_another(write, points, landcover, layer):
+    own = write("review.gpkg", points[:1], ["trees"], layer=layer)
+    examples = read_examples([own, write("field.gpkg", points[1:], ["water"], column="kind")], "kind", landcover)
+    assert [one.values for one in examples.layers] == [("trees",), ("water",)]

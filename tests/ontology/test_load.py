@@ -1,4 +1,5 @@
 import json
+import unicodedata
 
 import pytest
 
@@ -50,6 +51,7 @@ def test_a_clean_file(load):
         CLEAN.encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
         CLEAN.replace("\n", "\r\n"),
+        unicodedata.normalize("NFD", CLEAN),
         CLEAN.replace('"no"', "no"),
         CLEAN.replace("code: 311", 'code: "311"'),
         CLEAN.replace("code: 10", "code: 010"),
@@ -86,6 +88,8 @@ def test_files_as_people_type_them_equal_the_clean_one(load, typed):
         ('  - name: "no"', '    name: "no"', "line 8: 'name' was already given on line 3"),
         ('["dark, rough canopy"]', "[canopy: dark]", "line 6: descriptions: expected text; put quotes"),
         ("    code: 10", "\tcode: 10", "line 9: not valid YAML"),
+        ("code: 10", "code:\xa010", "line 9: YAML takes no no-break space"),
+        ("name: delta", "```yaml\nname: delta", "line 1: a code fence"),
         ("name: delta", "format_version: 2\nname: delta", "line 1: format_version is '2'.*upgrade"),
         ("name: delta", "name: delta\npixel_size: [30, 10]", "line 2: pixel_size: give the finest size first"),
     ],

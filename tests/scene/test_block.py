@@ -146,3 +146,12 @@ def test_chips_keep_their_colours(tmp_path):
     (tmp_path / "c.jpg").write_text("no picture")
     with pytest.raises(SceneError, match=r"c\.jpg cannot be read"):
         read_chip(tmp_path / "c.jpg", 32)
+
+
+@pytest.mark.parametrize("shrink", [1, 5, 50])
+def test_patches_with_data_are_counted_from_a_picture_of_any_size(shrink):
+    grid, valid = PatchGrid((200, 400), GRID, (20, 20), (20, 20)), np.zeros((200, 400), bool)
+    # Specks, as between clouds, where the picture can show them; else the half of the scene that they lie in.
+    valid[:100:20, ::20] = True
+    valid[:100] |= shrink > 20
+    assert grid.count_touching(valid[::shrink, ::shrink]) == 100
