@@ -16,15 +16,15 @@ from rsmap.encoder import pick_device
 from rsmap.encoder.device import fast_dtype
 
 COMMANDS = (cases.start_up, cases.tile, cases.formats, cases.growth, cases.learning, cases.archive)
-IN_PROCESS = (loaded.loops, loaded.encoder, loaded.python, loaded.agreement)
+IN_PROCESS = (loaded.loops, loaded.encoder, loaded.python, loaded.methods, loaded.agreement)
 CASES: dict[str, Case] = {case.__name__: case for case in (*COMMANDS, *IN_PROCESS)}
 
 
 @click.command()
 @click.argument("names", nargs=-1, type=click.Choice(list(CASES)))
-@click.option("--model", default="clip", help="As for rsmap, or `random`: the default architecture with no download.")
+@click.option("--model", default="clip", help="As for rsmap; or, with no download, `random` or `tiny` weights.")
 @click.option("--device", default="auto")
-@click.option("--scale", default=1.0, help="Multiplies the area of the large inputs; 0.1 gives a quick run.")
+@click.option("--scale", default=1.0, help="Multiplies the area of the large inputs; 0.02 gives a quick run.")
 @click.option("--folder", type=click.Path(file_okay=False, path_type=Path), help="Keep the inputs here for later runs.")
 def main(names: tuple[str, ...], model: str, device: str, scale: float, folder: Path | None) -> None:
     """Time the named cases, or all of them."""
@@ -32,12 +32,15 @@ def main(names: tuple[str, ...], model: str, device: str, scale: float, folder: 
         folder = (folder or Path(scratch)).absolute() / "rsmap-benchmarks"
         folder.mkdir(parents=True, exist_ok=True)
         os.environ["RSMAP_CACHE"] = str(folder / "cache")
-        bench = Bench(folder, inputs.random_weights(folder) if model == "random" else model, device, scale)
-        bench.classify("fills the caches that last across scenes", bench.scene("chip", 1))
+        weights = inputs.random_weights(folder, model == "tiny") if model in ("random", "tiny") else model
+        bench = Bench(folder, weights, device, scale)
+        cold = not (folder / "cache").exists()
         click.echo(f"{_machine(device)}; model {model}; scale {scale:g}\n")
         click.echo(
             "| Case | Seconds | Patches | Patches a second | Peak GB | Seconds by stage |\n|---|--:|--:|--:|--:|---|"
         )
+        if cold:
+            click.echo(_line(bench.classify("classify, 512-pixel chip, empty caches", bench.scene("chip", 1))))
         for name in names or CASES:
             for row in CASES[name](bench):
                 click.echo(_line(row))

@@ -63,7 +63,9 @@ class Bench:
         folder = self.folder / "result" if again else self.fresh()
         row = self.command(name, "classify", scene, "-o", folder, *options)
         run = json.loads((folder / "run.json").read_text())
-        return Row(name, row.seconds, run["grid"]["patches_with_data"], row.peak_bytes, run["timings"])
+        stored = sum(file.stat().st_size for file in folder.glob(".rsmap/**/*.safetensors"))
+        patches = run["grid"]["patches_with_data"]
+        return Row(name, row.seconds, patches, row.peak_bytes, run["timings"], f"store {stored / 1e6:,.0f} MB")
 
 
 def start_up(bench: Bench) -> Iterator[Row]:

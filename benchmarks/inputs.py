@@ -1,5 +1,6 @@
 """Scenes of any size and format, made by mirroring the bundled sample."""
 
+import json
 import os
 import time
 from pathlib import Path
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from PIL import Image
 from rasterio.windows import Window
 
+from rsmap.encoder.source import CONFIG
 from rsmap.paths import bundled
 from rsmap.scene import open_scene
 
@@ -85,14 +87,22 @@ def chips(folder: Path, count: int) -> Path:
     return folder
 
 
-def random_weights(folder: Path) -> str:
-    """A value for --model: the default architecture with seeded random weights. It costs the same time to run."""
+def random_weights(folder: Path, tiny: bool = False) -> str:
+    """A value for --model: the default architecture with seeded random weights, which costs the same time to run.
+
+    The tiny one costs next to nothing, and its tokens take as much room.
+    """
     import open_clip
     import torch
     from safetensors.torch import save_file
 
-    architecture, path = "ViT-B-32-quickgelu", folder / "random.safetensors"
-    if not path.exists():
+    config, path = open_clip.get_model_config("ViT-B-32-quickgelu"), folder / ("tiny" if tiny else "random")
+    if tiny:
+        config["vision_cfg"] |= {"layers": 2, "width": 64}
+        config["text_cfg"] |= {"layers": 1, "width": 64}
+    if not (path / CONFIG).exists():
+        path.mkdir(exist_ok=True)
         torch.manual_seed(0)
-        save_file(open_clip.CLIP(**open_clip.get_model_config(architecture)).state_dict(), path)
-    return f"{architecture}:{path}"
+        save_file(open_clip.CLIP(**config).state_dict(), path / "open_clip_model.safetensors")
+        (path / CONFIG).write_text(json.dumps({"model_cfg": config}))
+    return str(path)

@@ -48,7 +48,7 @@ def loop_rate(model: str, scene: Path, device: str, tuned: bool) -> float:
     dtype = fast_dtype(torch.device(device)) if tuned else torch.float32
     visual = copy.deepcopy(load_model(model).model.visual).to(device)
     workers, batch = (CPU_COUNT, 256) if tuned and gpu else (0, 64 if tuned else 16)
-    warm, timed = (4 * workers, 12 * workers) if workers else (1, (2048 if gpu else 256) // batch)
+    warm, timed = (4 * workers, 12 * workers) if workers else (1, (2048 if gpu else 128) // batch)
     windows = Windows(scene, (warm + timed) * batch, visual.image_size[0], dtype)
     start = 0.0
     with torch.inference_mode(), torch.autocast(torch.device(device).type, dtype, enabled=dtype != torch.float32):

@@ -2,10 +2,12 @@
 
 import hashlib
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, ValidationError
+from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import nn
 
@@ -48,10 +50,11 @@ def read_card(name: str) -> ModelCard:
     """The card of the model that `--model` names. The first call for a model loads it, and so checks it."""
     files = [(file, file.stat().st_size, file.stat().st_mtime_ns) for file in local_files(name)]
     path = cache_folder("models") / f"{digest(name, files)}.json"
-    if path.exists():
+    with suppress(FileNotFoundError, ValidationError, SafetensorError):  # what is missing or cut short is made again
         card = ModelCard.model_validate_json(path.read_bytes())
-        if card.transformer is None or card.tower_path.exists():
-            return card
+        if card.transformer:
+            safe_open(card.tower_path, "np")
+        return card
     card = _make_card(name)
     with replacing(path) as temporary:
         temporary.write_text(card.model_dump_json())

@@ -24,6 +24,7 @@ from rsmap.errors import ModelError
 
 # Pixels of model input in a batch: on a CPU few enough to stay in cache, on a GPU enough to fill it.
 BATCH_PIXELS = {"cpu": 32 * 224**2, "mps": 128 * 224**2, "cuda": 1024 * 224**2}
+BYTES_A_PIXEL = 256  # of working memory: a rough figure, which halving corrects
 _LOADING = threading.Lock()
 
 
@@ -34,7 +35,6 @@ class Encoder:
             raise ModelError(f"model {spec.model} changed during the run, or differs between machines; run again")
         self.spec, self.device = spec, torch.device(device)
         self.dtype = fast_dtype(self.device)
-        self.batch = max(1, BATCH_PIXELS[self.device.type] // spec.input_size**2)
         mean, std = (torch.tensor(part, device=device).view(3, 1, 1) for part in (card.mean, card.std))
         self.gain, self.shift = 1 / (255 * std), -mean / std
         self.tower: Callable[[Tensor], Pass]
@@ -46,6 +46,10 @@ class Encoder:
         else:
             self.tower = OpenClipTower(load_model(spec.model).model.visual, self.device, self.dtype)
         release_model()
+        pixels = BATCH_PIXELS[self.device.type]
+        if self.device.type == "cuda":
+            pixels = min(pixels, torch.cuda.mem_get_info(self.device)[0] // BYTES_A_PIXEL)
+        self.batch = max(1, pixels // spec.input_size**2)
 
     @torch.no_grad()
     def encode(

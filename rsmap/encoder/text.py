@@ -1,8 +1,9 @@
 """Prompts to embeddings, each encoded once for all runs."""
 
 import sqlite3
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from torch.nn.functional import normalize
 
 from rsmap.encoder.source import load_model
 from rsmap.encoder.spec import EncoderSpec
+from rsmap.errors import ModelError
 from rsmap.paths import cache_folder
 
 BATCH = 64
@@ -19,7 +21,7 @@ BATCH = 64
 
 def embed_text(spec: EncoderSpec, prompts: Sequence[str]) -> Tensor:
     """(n, D) unit rows on the CPU. No model is loaded when every prompt is in the cache."""
-    with closing(sqlite3.connect(cache_folder("text") / f"{spec.weights}.sqlite", timeout=120)) as cache:
+    with _open_cache(cache_folder("text") / f"{spec.weights}.sqlite") as cache:
         cache.execute("CREATE TABLE IF NOT EXISTS embeddings (prompt TEXT PRIMARY KEY, vector BLOB)")
         query = "SELECT vector FROM embeddings WHERE prompt = ?"
         missing = [prompt for prompt in dict.fromkeys(prompts) if not cache.execute(query, (prompt,)).fetchone()]
@@ -29,6 +31,15 @@ def embed_text(spec: EncoderSpec, prompts: Sequence[str]) -> Tensor:
                 cache.executemany("INSERT OR IGNORE INTO embeddings VALUES (?, ?)", zip(missing, vectors, strict=True))
         rows = [np.frombuffer(cache.execute(query, (prompt,)).fetchone()[0], np.float32) for prompt in prompts]
     return torch.from_numpy(np.array(rows, np.float32))
+
+
+@contextmanager
+def _open_cache(path: Path) -> Iterator[sqlite3.Connection]:
+    try:
+        with closing(sqlite3.connect(path, timeout=120)) as cache:
+            yield cache
+    except sqlite3.Error as error:
+        raise ModelError(f"{path} cannot be used ({error}); delete it, or set RSMAP_CACHE to a local folder") from error
 
 
 @torch.inference_mode()

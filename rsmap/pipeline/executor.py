@@ -12,16 +12,33 @@ import torch
 from dask.system import CPU_COUNT
 
 from rsmap.encoder import pick_device
-from rsmap.errors import UsageError
+from rsmap.errors import ModelError, UsageError
 from rsmap.settings import ComputeSettings
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
-DEVICE_LOCK = threading.RLock()
-"""One thread at a time computes, with all of torch's threads, while the others read and write."""
-
 READERS = min(max(CPU_COUNT, 2), 16)
+
+
+class DeviceLock:
+    """One thread at a time computes, with all of torch's threads, while the others read and write."""
+
+    def __init__(self) -> None:
+        self._lock = threading.RLock()
+
+    def __enter__(self) -> None:
+        self._lock.acquire()
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self._lock.release()
+        if isinstance(error, torch.OutOfMemoryError):
+            raise ModelError(
+                "the GPU is out of memory; give a smaller --chunk, lower pool_size in --config, or use --device cpu"
+            ) from error
+
+
+DEVICE_LOCK = DeviceLock()
 
 
 class Executor(Protocol):
