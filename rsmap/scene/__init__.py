@@ -3,7 +3,7 @@
 from rsmap.scene.block import Block, chunk_shape, cloud_cells, read_block
 from rsmap.scene.chips import CHIP_SUFFIXES, read_chip
 from rsmap.scene.find import SceneFiles, group_files
-from rsmap.scene.frame import cell_areas, geometry_areas
+from rsmap.scene.frame import cell_areas
 from rsmap.scene.grid import PatchGrid, plan_grid
 from rsmap.scene.opening import open_scene
 from rsmap.scene.remote import redact
@@ -19,7 +19,6 @@ __all__ = [
     "cell_areas",
     "chunk_shape",
     "cloud_cells",
-    "geometry_areas",
     "group_files",
     "open_scene",
     "plan_grid",

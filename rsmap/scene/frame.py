@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from affine import Affine
@@ -77,25 +76,6 @@ def cell_areas(transform: Affine, shape: tuple[int, int], crs: CRS | None) -> ND
         return by_row[:, :1].astype(np.float32)
     weights = np.stack([np.interp(np.arange(shape[1]), cols, unit) for unit in np.eye(len(cols))])
     return by_row.astype(np.float32) @ weights.astype(np.float32)
-
-
-def geometry_areas(geometries: Any, crs: CRS | None) -> Floats | None:
-    """True hectares of each shapely geometry. None in pixel space."""
-    if crs is None:
-        return None
-    import shapely
-    from pyproj import Geod, Transformer
-
-    to_degrees = Transformer.from_crs(crs.to_wkt() if isinstance(crs, CRS) else crs, "EPSG:4326", always_xy=True)
-    shapes = np.array(list(geometries), dtype=object)
-    if not len(shapes):
-        return np.zeros(0)
-    # A long edge is straight in its CRS, not on the ellipsoid.
-    dense = shapely.segmentize(shapes, np.maximum(shapely.length(shapes) / 64, 1e-9))
-    in_degrees = shapely.orient_polygons(shapely.transform(dense, to_degrees.transform, interleaved=False))
-    ellipsoid = Geod(ellps="WGS84")
-    square_metres = np.array([abs(ellipsoid.geometry_area_perimeter(one)[0]) for one in in_degrees], np.float64)
-    return square_metres / SQUARE_METRES_PER_HECTARE
 
 
 def _hectares(transform: Affine, crs: CRS, rows: Floats, cols: Floats) -> Floats:

@@ -20,7 +20,7 @@ class Length(Section):
         if isinstance(given, dict):
             return given
         match = re.fullmatch(r"(\d+)\s*(?:px)?|(\d+\.?\d*)\s*(k?m)", str(given).strip().lower())
-        if not match:
+        if not match or not float(match[1] or match[2]):
             raise ValueError(f"{given!r} is no length; give whole pixels (64) or metres (640m)")
         pixels, number, unit = match.groups()
         if pixels:

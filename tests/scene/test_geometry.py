@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-import shapely
 from affine import Affine
 from pyproj import Geod, Transformer
 from rasterio.control import GroundControlPoint
@@ -8,7 +7,7 @@ from rasterio.crs import CRS
 from rasterio.transform import from_origin
 
 from rsmap.errors import SceneError, UsageError
-from rsmap.scene import cell_areas, geometry_areas, open_scene, plan_grid
+from rsmap.scene import cell_areas, open_scene, plan_grid
 from rsmap.settings import Length
 from tests.scene.rasters import GRID, UTM, noise, seen, write
 
@@ -39,7 +38,6 @@ def test_sizes_and_areas_are_true_on_the_ground(tmp_path, place):
     hectares = abs(Geod(ellps="WGS84").polygon_area_perimeter(*in_degrees)[0]) / 1e4
     cells = np.broadcast_to(cell_areas(scene.transform, scene.shape, scene.crs), scene.shape)
     assert cells.sum() == pytest.approx(hectares, rel=1e-4)
-    assert geometry_areas([shapely.Polygon(corners)], scene.crs) == pytest.approx([hectares], rel=1e-4)
 
 
 def test_the_cells_of_a_world_map_add_up_to_the_earth():

@@ -44,6 +44,7 @@ def test_dumped_settings_and_an_empty_file_load(config):
         ("oats:\n  stagse: []", "line 2: unknown key 'stagse'; did you mean 'stages'"),
         ("coverage: 80", "line 1: coverage should be less than or equal to 1"),
         ("patch: big", "line 1: patch: 'big' is no length"),
+        ("stride: 0", "line 1: stride: '0' is no length"),
         ("oats: fast", "line 1: oats should hold `key: value` lines"),
         ("max_risk: 0.1\nmax-risk: 0.2", "line 2: 'max_risk' was already given"),
         ("format_version: 2", "line 1: format_version"),
