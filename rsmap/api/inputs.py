@@ -6,7 +6,7 @@ from typing import Any
 
 from rsmap.errors import SceneError, UsageError
 from rsmap.examples import list_images
-from rsmap.scene import find_scenes
+from rsmap.scene import group_files
 from rsmap.scene.raster import open_raster
 
 LARGEST_CHIP = 640  # pixels; the largest in the usual benchmarks have 600
@@ -22,7 +22,8 @@ def sort_inputs(inputs: Sequence[Any]) -> tuple[list[Any], list[Path]]:
         if not isinstance(given, str | Path) or not (folder := Path(given).expanduser()).is_dir():
             scenes.append(given)
             continue
-        found, images = [one.source for one in find_scenes(folder)], list_images(folder)
+        files = (path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
+        found, images = [folder / one.source for one in group_files(files)], list_images(folder)
         sides = (max(open_raster(str(image)).frame.shape) for image in images[:: len(images) // 16 + 1])
         if images and set(found) <= set(images) and max(sides) <= LARGEST_CHIP:
             chips += images

@@ -10,7 +10,8 @@ import numpy as np
 from rsmap.errors import OutputError, SceneError
 from rsmap.examples import labels_on
 from rsmap.mapping import Mapper
-from rsmap.outputs import BACKDROP_SIDE, Found, MapResult, ResultFolder, Spot
+from rsmap.outputs import Found, MapResult, ResultFolder, Spot
+from rsmap.pipeline.backdrop import read_backdrop
 from rsmap.pipeline.executor import Executor, compute
 from rsmap.pipeline.fitting import Fitting, encode_examples, labelled
 from rsmap.pipeline.patches import Selection
@@ -48,22 +49,22 @@ def map_scene(
     examples = labelled(job, [(patches, plan.placed)], max(plan.grid.patch), plan.spec) if mapper is None else ()
     if examples:
         encode_examples(examples, executor, stages)
+    (held,) = encode([patches], [np.arange(patches.count)], executor, stages)
     with ThreadPoolExecutor(1) as background:
-        backdrop = background.submit(plan.scene.overview, BACKDROP_SIDE)
-        (held,) = encode([patches], [np.arange(patches.count)], executor, stages)
-    if not len(held):
-        found = _under_cloud(plan)
-    else:
-        if mapper is None:
-            pool = Selection((patches,), choose([held], job.settings.pool_size, job.settings.seed))
-            fitting = Fitting(pool, examples, job.ontology, plan.profile, job.settings, plan.layout, one_scene=True)
-            with stages.stage("fit"):
-                mapper = compute(executor, fitting.mapper)
-            spots = _spots(plan, mapper, pool.indices[0])
-        mapper = replace(mapper, layout=plan.layout)
-        layers, novel = score_scene(plan, patches, held, mapper, executor, stages)
-        with stages.stage("regions"):
-            found = novel_regions(plan, patches, mapper, layers, novel, executor)
+        backdrop = background.submit(read_backdrop, plan.scene, executor)  # the fit leaves the readers idle
+        if not len(held):
+            found = _under_cloud(plan)
+        else:
+            if mapper is None:
+                pool = Selection((patches,), choose([held], job.settings.pool_size, job.settings.seed))
+                fitting = Fitting(pool, examples, job.ontology, plan.profile, job.settings, plan.layout, one_scene=True)
+                with stages.stage("fit"):
+                    mapper = compute(executor, fitting.mapper)
+                spots = _spots(plan, mapper, pool.indices[0])
+            mapper = replace(mapper, layout=plan.layout)
+            layers, novel = score_scene(plan, patches, held, mapper, executor, stages)
+            with stages.stage("regions"):
+                found = novel_regions(plan, patches, mapper, layers, novel, executor)
     run = describe_run(plan, mapper, len(held), executor.device, stages.seconds)
     labels = labels_on(job.examples, plan.scene) if job.examples and plan.placed else None
     return MapResult(

@@ -5,10 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import rasterio
+import torch
 
-from rsmap.errors import ExamplesError, OutputError, SceneError
-from rsmap.outputs import NODATA, NOVEL
+from rsmap.errors import ExamplesError, ModelError, OutputError, SceneError
+from rsmap.outputs import BACKDROP_SIDE, NODATA, NOVEL
 from rsmap.pipeline import Threads, classify_scene, fitting, map_scene, shared_fitting
+from rsmap.pipeline.backdrop import read_backdrop
 from rsmap.pipeline.regions import sample_regions
 from tests.pipeline.scenes import (
     ORIGIN,
@@ -172,6 +174,22 @@ def test_novel_regions_are_whole_across_chunks_and_described(scene, tiny_model, 
     assert np.array_equal(result.layers.abstain == NOVEL, observed)
     assert result.regions[0].nearest_class in plan.job.ontology.names
     assert result.regions[0].suggested_name
+
+
+def test_the_backdrop_read_in_strips_is_the_scene_s_overview(tiny_model, tmp_path):
+    plan = plan_for(write_scene(tmp_path / "tall.tif", fields((2731, 30))), tiny_model)
+    found, expected = read_backdrop(plan.scene, Threads(plan.job.settings)), plan.scene.overview(BACKDROP_SIDE)
+    assert np.array_equal(found.rgb, expected.rgb)
+    assert found.valid.all()
+
+
+def test_a_device_that_runs_out_of_memory_is_named(scene, tiny_model, tmp_path, monkeypatch):
+    def fit(*arguments):
+        raise torch.OutOfMemoryError
+
+    monkeypatch.setattr(fitting, "fit_mapper", fit)
+    with pytest.raises(ModelError, match="out of memory; give a smaller --chunk"):
+        mapped(scene, tiny_model, tmp_path)
 
 
 def test_each_region_is_sampled_in_its_own_cells():
