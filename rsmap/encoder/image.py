@@ -12,6 +12,7 @@ from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn.functional import adaptive_avg_pool2d, interpolate, normalize
 
+from rsmap.encoder.block import Loader
 from rsmap.encoder.card import read_card
 from rsmap.encoder.colour import cell_colours
 from rsmap.encoder.device import fast_dtype, has_integer_kernels, upload
@@ -38,11 +39,10 @@ class Encoder:
         mean, std = (torch.tensor(part, device=device).view(3, 1, 1) for part in (card.mean, card.std))
         self.gain, self.shift = 1 / (255 * std), -mean / std
         self.tower: Callable[[Tensor], Pass]
-        if card.transformer:
-            weights, integers = load_file(card.tower_path), spec.integers and has_integer_kernels(self.device)
-            self.tower = VisionTransformer(
-                weights, card.transformer, spec.input_size, self.device, self.dtype, integers
-            )
+        if card.token_size:
+            integers = spec.integers and has_integer_kernels(self.device)
+            loader = Loader(load_file(card.tower_path("image")), self.device, self.dtype, integers)
+            self.tower = VisionTransformer(loader, card.designs["image"], spec.input_size // card.token_size)
         else:
             self.tower = OpenClipTower(load_model(spec.model).model.visual, self.device, self.dtype)
         release_model()

@@ -49,7 +49,7 @@ class Linear:
 class IntegerLinear:
     """A layer behind a layer norm, in 8-bit integers. No scale depends on the data, so none depends on the batch."""
 
-    def __init__(self, weight: Tensor, bias: Tensor, device: torch.device, dtype: torch.dtype) -> None:
+    def __init__(self, weight: Tensor, bias: Tensor, dtype: torch.dtype) -> None:
         # Without VNNI, a CPU sums neighbouring products in 16 bits; a bound on each pair of weights rules out overflow.
         largest = torch.maximum(weight.abs().amax(1), (weight[:, ::2] + weight[:, 1::2]).abs().amax(1))
         self.scales = largest.clamp_min(1e-12) / 127

@@ -36,7 +36,7 @@ _LOADING = threading.Lock()
 @dataclass(frozen=True)
 class Loaded:
     model: Any
-    tokenizer: Any
+    architecture: str
     checkpoint: Path
 
 
@@ -53,7 +53,7 @@ def local_files(name: str) -> list[Path]:
 
 
 def load_model(name: str) -> Loaded:
-    """Both towers and the tokenizer, on the CPU. Every weight comes from the checkpoint, or this fails."""
+    """Both towers, on the CPU. Every weight comes from the checkpoint, or this fails."""
     with _LOADING:
         return _load(name, tuple(file.stat().st_mtime_ns for file in local_files(name)))
 
@@ -73,9 +73,16 @@ def _load(name: str, _changed: tuple[int, ...]) -> Loaded:
         if ":" in architecture:
             # open_clip picks among a folder's files by its own rule; the one that was asked for must win.
             open_clip.load_checkpoint(model, str(checkpoint))
-    with _explained(f"the tokenizer of {name} cannot be loaded", "check the network, or install transformers"):
-        tokenizer = open_clip.get_tokenizer(architecture)
-    return Loaded(model.eval().requires_grad_(False), tokenizer, checkpoint)
+    load_tokenizer(architecture)  # so that a missing one is found out before the slow work
+    return Loaded(model.eval().requires_grad_(False), architecture, checkpoint)
+
+
+@functools.lru_cache(maxsize=1)
+def load_tokenizer(architecture: str) -> Any:
+    import open_clip
+
+    with _explained(f"the tokenizer of {architecture} cannot be loaded", "check the network, or install transformers"):
+        return open_clip.get_tokenizer(architecture)
 
 
 def release_model() -> None:

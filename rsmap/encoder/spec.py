@@ -36,8 +36,7 @@ class EncoderSpec:
 
 def plan_encoder(settings: Settings, patch_pixels: int, cells: int) -> EncoderSpec:
     card = read_card(settings.model)
-    if not card.transformer or (patch_pixels > SMALL_PATCH and settings.quality != "fast"):
+    if not card.token_size or (patch_pixels > SMALL_PATCH and settings.quality != "fast"):
         return EncoderSpec(settings.model, card.fingerprint, card.input_size, cells)
-    token = card.transformer.token_size
-    size = round(card.input_size * REDUCED_INPUT / token) * token
+    size = round(card.input_size * REDUCED_INPUT / card.token_size) * card.token_size
     return EncoderSpec(settings.model, card.fingerprint, size, cells, integers=settings.quality != "best")

@@ -4,19 +4,22 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
+from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from rsmap.encoder.source import load_model
+from rsmap.encoder.block import Block, Loader
+from rsmap.encoder.card import read_card
+from rsmap.encoder.source import load_model, load_tokenizer
 from rsmap.encoder.spec import EncoderSpec
+from rsmap.encoder.weights import Design
 from rsmap.errors import ModelError
 from rsmap.paths import cache_folder
 
-BATCH = 64
+BATCH = 32
 
 
 def embed_text(spec: EncoderSpec, prompts: Sequence[str]) -> Tensor:
@@ -44,23 +47,29 @@ def _open_cache(path: Path) -> Iterator[sqlite3.Connection]:
 
 @torch.inference_mode()
 def _encode(name: str, prompts: list[str]) -> Tensor:
-    loaded = load_model(name)
-    tokens = loaded.tokenizer(prompts)
+    card = read_card(name)
+    tokens = load_tokenizer(card.architecture)(prompts)
+    if design := card.designs.get("text"):
+        tower = TextTransformer(Loader(load_file(card.tower_path("text")), torch.device("cpu"), torch.float32), design)
+    else:
+        tower = load_model(name).model.encode_text
     order = tokens.count_nonzero(1).argsort()
-    vectors = torch.cat([_text_tower(loaded.model, tokens[batch]) for batch in order.split(BATCH)])
+    vectors = torch.cat([tower(tokens[batch]) for batch in order.split(BATCH)])
     return normalize(vectors[order.argsort()].float(), dim=-1)
 
 
-def _text_tower(model: Any, tokens: Tensor) -> Tensor:
-    """Under a causal mask the padding cannot reach the end token, so it is cut off: a fifth of the work."""
-    causal = getattr(model, "attn_mask", None) is not None and getattr(model, "text_pool_type", "") == "argmax"
-    vectors: Tensor
-    if causal and isinstance(model.text_projection, Tensor):
+class TextTransformer:
+    def __init__(self, loader: Loader, design: Design) -> None:
+        self.words, self.positions = loader.weights["words"], loader.weights["positions"]
+        self.entry, self.head = loader.linear("entry"), loader.linear("head")
+        self.blocks = [Block(loader, design, index) for index in range(design.depth)]
+
+    def __call__(self, tokens: Tensor) -> Tensor:
+        """Under a causal mask the padding cannot reach the end token, so it is cut off: a fifth of the work."""
         ends = tokens.argmax(1)
         length = int(ends.max()) + 1
-        states = model.token_embedding(tokens[:, :length]) + model.positional_embedding[:length]
-        states = model.transformer(states, attn_mask=model.attn_mask[:length, :length])
-        vectors = model.ln_final(states[torch.arange(len(tokens)), ends]) @ model.text_projection
-    else:
-        vectors = model.encode_text(tokens)
-    return vectors
+        states = self.entry(self.words[tokens[:, :length]] + self.positions[:length])
+        for block in self.blocks:
+            queries, keys, values = block.split(states)
+            states = block.finish(states, queries, keys, values, causal=True)
+        return self.head.of_standardised(states[torch.arange(len(tokens)), ends])

@@ -145,16 +145,17 @@ class TestIntegers:
     @pytest.mark.parametrize("activation", ["none", "gelu", "swish"])
     def test_they_follow_floats_whatever_the_batch(self, activation):
         torch.manual_seed(0)
-        layer, tokens = (torch.randn(96, 64) / 8, torch.randn(96), CPU, torch.float32), 5 * torch.randn(3, 7, 64) + 2
-        found = IntegerLinear(*layer).of_standardised(tokens, activation)
-        assert torch.allclose(found, Linear(*layer).of_standardised(tokens, activation), atol=0.08)
-        assert torch.allclose(found[:1], IntegerLinear(*layer).of_standardised(tokens[:1], activation), atol=1e-6)
+        layer, tokens = (torch.randn(96, 64) / 8, torch.randn(96)), 5 * torch.randn(3, 7, 64) + 2
+        integers, floats = IntegerLinear(*layer, torch.float32), Linear(*layer, CPU, torch.float32)
+        found = integers.of_standardised(tokens, activation)
+        assert torch.allclose(found, floats.of_standardised(tokens, activation), atol=0.08)
+        assert torch.allclose(found[:1], integers.of_standardised(tokens[:1], activation), atol=1e-6)
 
     def test_the_largest_products_do_not_overflow(self):
         tokens = torch.zeros(1, 40)
         tokens[0, :2] = 1
         weight = tokens.expand(8, -1)
-        found = IntegerLinear(weight, torch.zeros(8), CPU, torch.float32).of_standardised(tokens)
+        found = IntegerLinear(weight, torch.zeros(8), torch.float32).of_standardised(tokens)
         assert torch.allclose(found, standardise(tokens).clamp_max(DEVIATIONS) @ weight.T, rtol=0.02)
 
 

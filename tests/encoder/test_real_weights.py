@@ -31,7 +31,7 @@ def test_the_default_preset_is_what_open_clip_calls_openai(clip):
 
 def test_text_cut_to_its_length_equals_encode_text(clip):
     prompts = ["water", "a satellite photo of fields of maize, with a road between them", "very " * 100 + "long", ""]
-    expected = clip.model.encode_text(clip.tokenizer(prompts), normalize=True)
+    expected = clip.model.encode_text(open_clip.tokenize(prompts), normalize=True)
     spec = encoder_of("clip").spec
     assert torch.allclose(embed_text(spec, prompts[:2]), expected[:2], atol=1e-5)
     assert torch.allclose(embed_text(spec, prompts), expected, atol=1e-5)

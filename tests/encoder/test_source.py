@@ -56,7 +56,7 @@ def architecture(tmp_path_factory):
 def assert_loads(name, model):
     encoder = encoder_of(name)
     assert lowest_cosine(encoder.encode_patches(PATCHES).embedding, by_open_clip(model, PATCHES)) > 0.999
-    expected = model.encode_text(open_clip.tokenize(["a lake"]), normalize=True)
+    expected = model.encode_text(open_clip.tokenize(["a lake"], model.context_length), normalize=True)
     assert torch.allclose(embed_text(encoder.spec, ["a lake"]), expected, atol=1e-5)
 
 
@@ -79,7 +79,18 @@ def test_a_preset_loads_its_flat_state_dict_from_the_cache_or_by_its_file_name(
     monkeypatch.setitem(PRESETS, name, preset := replace(PRESETS[name], architecture=architecture))
     torch.save(model.state_dict(), path := hub(preset.repository, preset.file))
     assert_loads(name.upper(), model)
-    assert read_card(str(path)) == read_card(name)
+    assert read_card(str(path)).fingerprint == read_card(name).fingerprint
+
+
+@pytest.mark.parametrize(
+    "text_config",
+    [{"pool_type": "last"}, {"no_causal_mask": True}, {"proj_bias": True}, {"context_length": 20}],
+    ids=str,
+)
+def test_a_text_tower_of_another_design_gives_open_clip_s_embeddings(tmp_path, text_config):
+    config = TINY | {"text_cfg": TINY["text_cfg"] | text_config}
+    other = random_model(config)
+    assert_loads(save_folder(tmp_path / "model", other.state_dict(), config), other)
 
 
 def test_a_hub_repository_loads_from_the_cache(hub, model):
@@ -144,7 +155,7 @@ def test_the_fingerprint_follows_weights_and_activation_but_not_the_path(model, 
         Encoder(spec, "cpu")
 
 
-@pytest.mark.parametrize("pattern", ["*.json", "*.safetensors"])
+@pytest.mark.parametrize("pattern", ["*.json", "*image*", "*text*"])
 def test_a_cached_file_that_was_cut_short_is_made_again(tiny_model, tmp_path, pattern):
     card, file = read_card(tiny_model), next((tmp_path / "cache" / "models").glob(pattern))
     whole = file.read_bytes()
