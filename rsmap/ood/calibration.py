@@ -1,6 +1,7 @@
 """From a scene's own scores to one scale for all scenes, and from a false-alarm rate to a threshold on it."""
 
 import math
+from statistics import NormalDist
 
 from torch import Tensor
 
@@ -9,9 +10,9 @@ ALARM_AT_ONE = 0.01
 ORDINARY_QUANTILE = 0.25  # low, so that an event that covers half of the scene does not become its norm
 
 
-def ordinary_level(scores: Tensor, floor: float = -math.inf) -> float:
-    """The score of a scene's ordinary ground. `floor` keeps a very plain scene from making its mildest oddity novel."""
-    return max(floor, float(scores.quantile(ORDINARY_QUANTILE)))
+def ordinary_level(scores: Tensor) -> float:
+    """The score of a scene's ordinary ground."""
+    return float(scores.quantile(ORDINARY_QUANTILE))
 
 
 def calibrate(scores: Tensor) -> Tensor:
@@ -20,5 +21,8 @@ def calibrate(scores: Tensor) -> Tensor:
 
 
 def alarm_score(false_alarm: float) -> float:
-    """The score that this share of ordinary ground passes, given that its tail falls off exponentially from 0."""
-    return math.log(false_alarm) / math.log(ALARM_AT_ONE)
+    """The score that this share of ordinary ground passes. Its scores are normal in the main, with a longer tail."""
+    if false_alarm < ALARM_AT_ONE:
+        return math.log(false_alarm) / math.log(ALARM_AT_ONE)
+    level, alarm, one = map(NormalDist().inv_cdf, (ORDINARY_QUANTILE, 1 - false_alarm, 1 - ALARM_AT_ONE))
+    return (alarm - level) / (one - level)

@@ -12,7 +12,7 @@ format_version: 1
 entries:
   # Not ground at all
   - {name: cloud, ordinary: true, synonyms: [cloud cover], looks: [white clouds over land, thin haze and cloud]}
-  - {name: shadow, ordinary: true, synonyms: [cloud shadow], looks: [the dark shadow of a cloud, deep shadows]}
+  - {name: shadow, ordinary: true, synonyms: [cloud shadow], looks: [white clouds casting black shadows on the land]}
 
   # Events and damage
   - name: burn scar
@@ -38,6 +38,9 @@ entries:
   - {name: storm damage, synonyms: [rubble, destroyed buildings], looks: [collapsed buildings and scattered debris]}
   - {name: oil spill, synonyms: [oil slick], looks: [a shiny slick of oil on the sea]}
   - {name: algal bloom, synonyms: [algae], looks: [bright green swirls of algae in water]}
+  - name: image fault
+    synonyms: [artefact]
+    looks: [a corrupted image with digital noise, stripes and blocks of garish colour]
 
   # Ground that is dug or dumped on
   - {name: mine, synonyms: [open-pit mine, mining, mineral extraction], looks: [a terraced open pit with haul roads]}
@@ -46,7 +49,7 @@ entries:
   - {name: landfill, synonyms: [dump], looks: [heaps of rubbish at a waste dump]}
   - {name: evaporation ponds, synonyms: [salt works], looks: [pink and turquoise rectangular salt ponds]}
   - {name: oil field, synonyms: [well pads], looks: [a grid of well pads joined by dirt tracks]}
-  - {name: solar farm, synonyms: [solar panels, photovoltaic], dark: true, looks: [rows of dark blue solar panels]}
+  - {name: solar farm, synonyms: [solar panels, photovoltaic], looks: [rows of dark blue solar panels]}
   - {name: wind farm, synonyms: [wind turbines], looks: [white wind turbines and their shadows]}
   - {name: fish farm, synonyms: [aquaculture], looks: [a grid of fish ponds and cages]}
 
@@ -136,6 +139,7 @@ entries:
   # Growing wild
   - {name: forest, synonyms: [trees, tree cover, woodland, woods], looks: [a dense dark green canopy of trees]}
   - {name: conifer forest, within: [forest]}
+  - {name: dark forest, within: [forest], looks: [a dark blue-green expanse of trees]}
   - {name: rainforest, synonyms: [jungle], within: [forest]}
   - {name: tree plantation, within: [forest], looks: [blocks of planted trees]}
   - {name: grassland, synonyms: [grass, herbaceous vegetation, rangeland], looks: [open natural grassland]}

@@ -9,7 +9,6 @@ from rsmap.encoder import Features
 from rsmap.mapping.layout import Layout
 from rsmap.mapping.novelty.model import fit_with_words
 from rsmap.mapping.novelty.paper import fit_prompts, maps_of, training_set
-from rsmap.mapping.novelty.patches import mean_rgb
 from rsmap.mapping.novelty.words import EmbedText, build_words
 from rsmap.mapping.samples import Embed, Shots
 from rsmap.oats import PromptBank
@@ -53,7 +52,7 @@ def compare_novelty(
     pooled = torch.cat([prompts.enhance(maps_of(batch))[1] for batch in batches])
     trained = baseline_scores(pooled, prompts.units()[1], paper.temperature)
 
-    words = build_words(load_vocabulary(settings.ood.vocabulary), ontology, bank, embed_text, mean_rgb(features))
+    words = build_words(load_vocabulary(settings.ood.vocabulary), ontology, bank, embed_text, features)
     default = settings.model_copy(update={"method": "full"})
     fit = partial(fit_with_words, bank=bank, settings=default, layout=Layout(False), profile=profile, shots=shots)
     return {

@@ -10,8 +10,8 @@ from rsmap.encoder import Features
 from rsmap.mapping.layout import Layout
 from rsmap.mapping.novelty.examples import Witnesses, fit_witnesses
 from rsmap.mapping.novelty.paper import PaperScore, fit_prompts, paper_score, stored_prompts, training_set
-from rsmap.mapping.novelty.patches import PatchScore, fit_patch_score, fit_patch_space, joined, mean_rgb
-from rsmap.mapping.novelty.tokens import TokenScore, fit_token_score, sample_tokens
+from rsmap.mapping.novelty.patches import PatchScore, fit_patch_score, fit_patch_space, joined
+from rsmap.mapping.novelty.tokens import TokenScore, fit_token_score
 from rsmap.mapping.novelty.words import EmbedText, Words, build_words
 from rsmap.mapping.samples import Embed, Shots
 from rsmap.oats import PromptBank, Tensors
@@ -22,9 +22,8 @@ from rsmap.ood.vocabulary import load_vocabulary
 from rsmap.profile import Group
 from rsmap.settings import Settings
 
-BATCH = 256
-FINE_SAMPLE = 512
-DOUBT_WEIGHT = 0.3
+BATCH = 128
+GLANCE = 3  # tokens along a side that stand for a patch of the pool
 
 
 @dataclass(frozen=True)
@@ -49,12 +48,13 @@ class NoveltyModel(Tensors):
         return calibrate(scores)
 
     def _score(self, features: Features) -> Tensor:
-        scores, points = self.scorer.read(features)
-        if self.witnesses and points is not None:
-            scores = scores + self.witnesses.correction(points.flatten(0, 2)).view_as(scores)
+        scores = self.scorer.read(features)
+        if self.witnesses:
+            scores = scores + self.witnesses.correction(features)
         # A patch at a collar or an edge is partly mirrored filling, which looks like nothing on the ground.
         filled = 1 - features.valid.float().mean((1, 2), keepdim=True)
-        return scores - filled * scores.relu()
+        # Ground is no less novel for lying beside something very plain, so low scores get little say in smoothing.
+        return torch.where(scores > 0, (1 - filled) * scores, scores / (1 - 2 * scores))
 
 
 @torch.no_grad()
@@ -71,7 +71,7 @@ def fit_novelty(
     embed: Embed | None = None,
 ) -> NoveltyModel:
     """Fit on a pool's features. `profile` is the group that `learn_novelty` made."""
-    words = build_words(load_vocabulary(settings.ood.vocabulary), ontology, bank, embed_text, mean_rgb(features))
+    words = build_words(load_vocabulary(settings.ood.vocabulary), ontology, bank, embed_text, features)
     return fit_with_words(features, words, bank, settings, layout, profile, shots, embed)
 
 
@@ -96,14 +96,14 @@ def fit_with_words(
         scorer, diagnostics["self_training"] = paper_score(prompts, features, layout.fine), [*map(asdict, rounds)]
     else:
         if layout.fine:
-            scorer = fit_token_score(features, space, words, layout.overlap, options)
+            scorer = fit_token_score(features, words, layout.overlap, options)
         else:
             scorer = fit_patch_score(features, space, words, shots, _centroids(profile, bank), options)
         if shots:
-            witnesses = _witnesses(scorer, features, shots, layout, options.distance_weight)
+            witnesses = fit_witnesses(features, shots, scorer.read, space, layout, options.distance_weight)
     alarm = alarm_score(settings.false_alarm)
     model = NoveltyModel(layout, space, words, scorer, float(calibrate(torch.tensor(alarm))), torch.empty(0), witnesses)
-    scores = model.score(features)
+    scores = model.score(features if settings.method == "paper" else _glance(features))
     diagnostics["share_of_pool_novel"] = round(float((scores > alarm).float().mean()), 4)
     return replace(model, known=torch.sigmoid(10 * (alarm - scores)).mean((1, 2)), diagnostics=diagnostics)
 
@@ -133,20 +133,15 @@ def learn_novelty(
     return Group({"centroids": centroids.half(), **stored_prompts(prompts)}, bank.fingerprints)
 
 
+def _glance(features: Features) -> Features:
+    """The same patches with a few evenly spread tokens, which is enough to judge each as a whole."""
+    step = max(1, features.semantic.shape[1] // GLANCE)
+    some = slice(step // 2, None, step)
+    return replace(features, semantic=features.semantic[:, some, some], local=features.local[:, some, some])
+
+
 def _centroids(profile: Group | None, bank: PromptBank) -> Tensor | None:
     if not profile:
         return None
     stored = profile.tensors["centroids"].to(bank.prototypes)
     return torch.cat([stored, torch.zeros_like(stored[:1])])[profile.rows(bank.fingerprints)]
-
-
-def _witnesses(
-    scorer: PatchScore | TokenScore, features: Features, shots: Shots, layout: Layout, weight: float
-) -> Witnesses:
-    if layout.fine:
-        sample = features[:: -(-len(features) // FINE_SAMPLE)]
-        pool = scorer.read(sample)[1].flatten(0, 2)[sample_tokens(sample, layout.overlap)]
-    else:
-        # Patches are already measured by their distance from the examples.
-        pool, weight = scorer.read(features)[1].flatten(0, 2), 0.0
-    return fit_witnesses(shots, *scorer.read(shots.features), pool, layout.overlap, DOUBT_WEIGHT * weight)

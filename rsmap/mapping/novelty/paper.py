@@ -61,7 +61,7 @@ def fit_prompts(
 
 
 def stored_prompts(prompts: DualPrompts) -> dict[str, Tensor]:
-    return {PREFIX + name: value.detach() for name, value in prompts.named_parameters()}
+    return {PREFIX + name: value.detach().half() for name, value in prompts.named_parameters()}
 
 
 def _restore(prompts: DualPrompts, stored: Mapping[str, Tensor], rows: Sequence[int]) -> None:
@@ -83,10 +83,10 @@ class PaperScore(Tensors):
     level: float = 0.0
     unit: float = 1.0
 
-    def read(self, features: Features) -> tuple[Tensor, None]:
+    def read(self, features: Features) -> Tensor:
         """Eq. 12 for each patch; at fine detail, averaged with each token's own inconsistency."""
         scores = [self._scores(features[start : start + BATCH]) for start in range(0, max(1, len(features)), BATCH)]
-        return (torch.cat(scores) - self.level) / self.unit, None
+        return (torch.cat(scores) - self.level) / self.unit
 
     def to(self, device: str | torch.device) -> "PaperScore":
         return replace(self, prompts=copy.deepcopy(self.prompts).to(device))
@@ -99,6 +99,6 @@ class PaperScore(Tensors):
 
 def paper_score(prompts: DualPrompts, features: Features, fine: bool) -> PaperScore:
     """The paper sets no threshold, so its scores are scaled by their spread over the more ordinary part of the pool."""
-    scores = PaperScore(prompts, fine).read(features)[0].flatten()
+    scores = PaperScore(prompts, fine).read(features).flatten()
     level = ordinary_level(scores)
     return PaperScore(prompts, fine, level, max(0.01, SPREADS_TO_ALARM * (float(scores.median()) - level)))

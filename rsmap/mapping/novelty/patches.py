@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn.functional import normalize, softplus
 
 from rsmap.encoder import Features
-from rsmap.mapping.novelty.words import MARGIN_FLOOR, Words
+from rsmap.mapping.novelty.words import Words
 from rsmap.mapping.samples import Shots
 from rsmap.oats import Tensors
 from rsmap.oats.graph import Neighbours, nearest
@@ -82,15 +82,15 @@ class PatchScore(Tensors):
     distance_level: float
     margin_level: float
 
-    def read(self, features: Features) -> tuple[Tensor, Tensor]:
-        """(n, 1, 1) scores, and (n, 1, 1, d) points at which to compare patches with examples."""
+    def read(self, features: Features) -> Tensor:
+        """(n, 1, 1) scores."""
         words, options = self.crowd.words, self.crowd.options
         near, points, logits = self.crowd.read(joined(features))
         distance = _distance(points, self.prototypes).lerp(near.mean(self.distances), options.sharing)[:, 0]
         far = options.distance_weight * (distance - self.distance_level) / DISTANCE_UNIT
         margin = words.margin(logits, mean_rgb(features)) - self.margin_level
         scores = far + margin / MARGIN_UNIT + softplus(margin - SUSPECT_MARGIN, beta=4) / SUSPECT_UNIT
-        return (scores - words.veiled(logits) * scores.relu())[:, None, None], points[:, None, None]
+        return (scores - words.veiled(logits) * scores.relu())[:, None, None]
 
 
 def fit_patch_score(
@@ -103,7 +103,7 @@ def fit_patch_score(
     crowd = Crowd(space, words, points, diffuse(points, graph, sharing**0.5), logits, options)
     smoothed = normalize(crowd.directions, dim=1)
     margin = words.margin(logits, mean_rgb(features))
-    margin_level = ordinary_level(margin, MARGIN_FLOOR)
+    margin_level = words.level(logits, mean_rgb(features))
     trust = torch.sigmoid(4 * (margin_level + SUSPECT_MARGIN + 0.5 - margin))
     claims = _claims(words, logits, trust, options.claim)
     credit = (claims.sum(0) / min(FEWEST_CLAIMS, len(features))).clamp_max(1)[:, None]

@@ -1,25 +1,28 @@
 """Novelty at fine detail: the evidence of words for each token, shared among tokens of like colour and texture."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
-from torch.nn.functional import adaptive_avg_pool2d, affine_grid, avg_pool2d, grid_sample, normalize
+from torch.nn.functional import adaptive_avg_pool2d, affine_grid, grid_sample, normalize
 
 from rsmap.encoder import Features
-from rsmap.mapping.novelty.patches import diffuse, directions, joined
-from rsmap.mapping.novelty.words import MARGIN_FLOOR, Words
+from rsmap.mapping.novelty.patches import directions
+from rsmap.mapping.novelty.words import Words
 from rsmap.oats import Tensors
-from rsmap.oats.graph import nearest
 from rsmap.oats.space import Space, fit_space
-from rsmap.ood.calibration import ordinary_level
+from rsmap.oats.tensors import TINY
 from rsmap.settings.ood import OodSettings
 
-SAMPLE = 2048
+SAMPLE = 4096
 DIMENSIONS = 32
 COLOUR_WEIGHT = 0.8
 LEAST_SPREAD = 0.02
-MARGIN_UNIT = 1.85
+LOOKS, SHARPNESS, STEPS = 128, 20.0, 2
+TOKEN_SAY = 0.7  # in what a token shows; the rest is its patch's
+ALONE = 1.1  # what a token's own margin must make up for having no support from its look-alikes
+UNIT, UNIT_GROWTH = 2.1, 0.2  # the margin of novel ground; the more things lie outside, the more fit by chance
+KEPT_SHIFT, MOST_KEPT = 0.3, 0.75  # a scene that is suspect throughout may be so because of a large event
 
 
 def on_tokens(cells: Tensor, side: int, overlap: float) -> Tensor:
@@ -33,75 +36,86 @@ def on_tokens(cells: Tensor, side: int, overlap: float) -> Tensor:
 
 
 def sample_tokens(features: Features, overlap: float) -> Tensor:
-    """Flat indices of a bounded, even sample of the tokens that hold data."""
+    """Flat indices of a bounded sample of the tokens that hold data, in random order."""
     valid = on_tokens(features.valid[..., None], features.semantic.shape[1], overlap).flatten()
     index = (valid >= valid.max() / 2).nonzero()[:, 0]
     return index[torch.randperm(len(index), generator=torch.Generator().manual_seed(0))[:SAMPLE]]
 
 
-def _colour(features: Features, overlap: float) -> tuple[Tensor, Tensor]:
-    """The tokens' (n * t * t, 3) colour, and their (n, t, t, S) statistics as logarithms and ratios."""
-    colour = on_tokens(features.colour, features.semantic.shape[1], overlap)
-    logs = (colour[..., :3] + 0.01).log()
-    ratios = torch.cat([logs.mean(-1, keepdim=True), logs.diff(dim=-1), (colour[..., 3:] + 0.003).log()], -1)
-    return colour[..., :3].flatten(0, 2), ratios
-
-
 def meanings(semantic: Tensor, embedding: Tensor) -> Tensor:
-    """What tokens show, in the space of the texts: half from the token and half from its patch."""
-    return (normalize(semantic.float(), dim=-1) + embedding) / 2
+    """What tokens show, in the space of the texts, given their patches' embeddings."""
+    tokens = semantic.to(embedding, copy=True)
+    return tokens.mul_(TOKEN_SAY / tokens.norm(dim=-1, keepdim=True).clamp_min(TINY)).add_((1 - TOKEN_SAY) * embedding)
+
+
+def colour_ratios(colour: Tensor) -> Tensor:
+    """(..., S) colour statistics as logarithms and ratios, which change least with the light."""
+    logs = (colour[..., :3] + 0.01).log()
+    return torch.cat([logs.mean(-1, keepdim=True), logs.diff(dim=-1), (colour[..., 3:] + 0.003).log()], -1)
 
 
 @dataclass(frozen=True)
 class Looks(Tensors):
-    """Where tokens lie by texture and colour."""
+    """The kinds of colour and texture that the pool's tokens have."""
 
     texture: Space
     mean: Tensor
     spread: Tensor
-
-    def standard(self, colour: Tensor) -> Tensor:
-        return (colour - self.mean) / self.spread
+    centres: Tensor
+    """(K, d) unit rows."""
 
     def points(self, local: Tensor, colour: Tensor) -> Tensor:
         texture = directions(self.texture, normalize(local.float(), dim=1))
-        return normalize(torch.cat([texture, COLOUR_WEIGHT * self.standard(colour)[:, :3]], 1), dim=1)
+        hue = (colour_ratios(colour)[:, :3] - self.mean) / self.spread
+        return normalize(torch.cat([texture, COLOUR_WEIGHT * hue], 1), dim=1)
+
+    def shares(self, points: Tensor) -> Tensor:
+        """(n, K): how much of each kind each token is."""
+        return (points @ (SHARPNESS * self.centres.T)).softmax(1)
+
+
+def fit_looks(local: Tensor, colour: Tensor) -> Looks:
+    """A few steps of soft k-means, which rounding cannot tip as it can hard ones. Tokens come in random order."""
+    texture = fit_space(normalize(local.float(), dim=1), local.shape[1], 0, DIMENSIONS)
+    ratios = colour_ratios(colour)[:, :3]
+    looks = Looks(texture, ratios.mean(0), ratios.std(0, correction=0).clamp_min(LEAST_SPREAD), torch.empty(0))
+    points = looks.points(local, colour)
+    looks = replace(looks, centres=points[:LOOKS].clone())
+    for _ in range(STEPS):
+        looks = replace(looks, centres=normalize(looks.shares(points).T @ points, dim=1))
+    return looks
 
 
 @dataclass(frozen=True)
 class TokenScore(Tensors):
-    space: Space
     words: Words
     looks: Looks
-    points: Tensor
     logits: Tensor
+    """(K, texts) the mean logits of each kind of token."""
+    sharing: float
     level: float
+    unit: float
     overlap: float
-    options: OodSettings
 
-    def read(self, features: Features) -> tuple[Tensor, Tensor]:
-        """(n, t, t) scores, and (n, t, t, d) points at which to compare tokens with examples."""
-        rgb, colour = _colour(features, self.overlap)
-        points = self.looks.points(features.local.flatten(0, 2), colour.flatten(0, 2))
-        near = nearest(points, self.points, 2 * self.options.neighbours, skip=1)
+    def read(self, features: Features) -> Tensor:
+        """(n, t, t) scores."""
+        colour = on_tokens(features.colour, features.semantic.shape[1], self.overlap).flatten(0, 2)
+        shares = self.looks.shares(self.looks.points(features.local.flatten(0, 2), colour))
         own = self.words.logits(meanings(features.semantic, features.embedding[:, None, None]).flatten(0, 2))
-        margin = self.words.margin(own.lerp(near.mean(self.logits), self.options.sharing), rgb)
-        # One token is too little to compare with an example: its surroundings and its patch are compared.
-        around = avg_pool2d(self.looks.standard(colour).permute(0, 3, 1, 2), 3, 1, 1, count_include_pad=False)
-        patch = directions(self.space, joined(features))[:, None, None].expand(*colour.shape[:3], -1)
-        context = torch.cat([around.permute(0, 2, 3, 1), patch], -1)
-        return (margin.view(colour.shape[:3]) - self.level) / MARGIN_UNIT, context
+        shared = own.lerp(shares @ self.logits, self.sharing)
+        # Something small in a large scene has no kind of its own, and its look-alikes would drown it.
+        margin = self.words.margin(shared, colour[:, :3]).maximum(self.words.margin(own, colour[:, :3]) - ALONE)
+        return (margin.view(features.semantic.shape[:3]) - self.level) / self.unit
 
 
-def fit_token_score(features: Features, space: Space, words: Words, overlap: float, options: OodSettings) -> TokenScore:
-    index = sample_tokens(features, overlap)
-    rgb, colour = _colour(features, overlap)
-    colour, local = colour.flatten(0, 2)[index], features.local.flatten(0, 2)[index]
-    texture = fit_space(normalize(local.float(), dim=1), local.shape[1], 0, DIMENSIONS)
-    looks = Looks(texture, colour.mean(0), colour.std(0, correction=0).clamp_min(LEAST_SPREAD))
-    points = looks.points(local, colour)
-    patch = index // features.semantic.shape[1] ** 2
-    own = words.logits(meanings(features.semantic.flatten(0, 2)[index], features.embedding[patch]))
-    logits = diffuse(own, nearest(points, points, 2 * options.neighbours, skip=1), options.sharing, steps=1)
-    level = ordinary_level(words.margin(logits, rgb[index]), MARGIN_FLOOR)
-    return TokenScore(space, words, looks, points, logits, level, overlap, options)
+def fit_token_score(features: Features, words: Words, overlap: float, options: OodSettings) -> TokenScore:
+    index, side = sample_tokens(features, overlap), features.semantic.shape[1]
+    colour, local = on_tokens(features.colour, side, overlap).flatten(0, 2)[index], features.local.flatten(0, 2)[index]
+    looks = fit_looks(local, colour)
+    shares = looks.shares(looks.points(local, colour))
+    own = words.logits(meanings(features.semantic.flatten(0, 2)[index], features.embedding[index // side**2]))
+    logits = normalize(shares.T, p=1, dim=1) @ own
+    level = words.level(own.lerp(shares @ logits, options.sharing), colour[:, :3])
+    level -= min(MOST_KEPT, KEPT_SHIFT * (level - words.floor))
+    unit = UNIT + UNIT_GROWTH * max(-2, words.even)
+    return TokenScore(words, looks, logits, options.sharing, level, unit, overlap)

@@ -1,5 +1,6 @@
 """The evidence of words: does something outside the ontology describe this ground better than anything inside?"""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -7,19 +8,18 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
+from rsmap.encoder import Features
+from rsmap.mapping.novelty.light import Light, measure_light
 from rsmap.oats import PromptBank, Tensors
 from rsmap.oats.prompts import plain_prompt
 from rsmap.ontology import Ontology
+from rsmap.ood.calibration import ordinary_level
 from rsmap.ood.vocabulary import Vocabulary
 
 EmbedText = Callable[[Sequence[str]], Tensor]
 
 LOGIT_SCALE = 100.0
-NO_EVIDENCE = -20.0
-MARGIN_FLOOR = -3.0  # the lowest margin that counts as a scene's ordinary level
-DARK = 0.27  # of white: burnt ground under haze, in the rendering that scenes are brought to
-BRIGHT_PENALTY, GREEN_PENALTY = 5.0, 40.0
-NOT_GREEN = -0.025  # excess green, as a share of the light; haze makes grey ground slightly blue
+PLAINEST = -2.6  # the lowest ordinary margin, counted from the even one
 
 
 @dataclass(frozen=True)
@@ -33,10 +33,20 @@ class Words(Tensors):
     """(E,)"""
     dark: Tensor
     """(E,) 1 for a thing that is dark."""
-    dark_level: float
+    light: Light
     veil: Tensor
     """For each text after the first E, whether it hides the ground, as cloud and shadow do."""
     class_count: int
+
+    @property
+    def even(self) -> float:
+        """The margin of ground that all texts fit alike: higher, the more the ontology leaves out."""
+        return float(self.log_weight.logsumexp(0)) - math.log(len(self.veil)) if self.names else 0.0
+
+    @property
+    def floor(self) -> float:
+        """Under the level of ordinary ground, so that a very plain scene does not make its mildest oddity novel."""
+        return self.even + PLAINEST
 
     def inside_only(self) -> "Words":
         """As if the vocabulary named nothing outside the ontology."""
@@ -49,19 +59,22 @@ class Words(Tensors):
 
     def outside(self, logits: Tensor, rgb: Tensor) -> Tensor:
         """(n, E) logits of the things outside, given how common they are and the (n, 3) colour of the ground."""
-        # The model reads rugged dry hills as burnt whatever their colour, so dark things must also be dark.
-        brightness = rgb.mean(1).clamp_min(0.01)
-        bright, green = (brightness / self.dark_level).log(), rgb[:, 1] / brightness - 1 - NOT_GREEN
-        penalty = BRIGHT_PENALTY * bright.relu() + GREEN_PENALTY * green.relu()
-        return logits[:, : len(self.names)] + self.log_weight - penalty[:, None] * self.dark
+        return torch.addr(logits[:, : len(self.names)] + self.log_weight, self.light.against_dark(rgb), -self.dark)
 
     def classes(self, logits: Tensor) -> Tensor:
         return logits[:, len(self.names) :][:, : self.class_count]
 
     def margin(self, logits: Tensor, rgb: Tensor) -> Tensor:
         """(n,) log odds of outside against inside."""
-        odds = self.outside(logits, rgb).logsumexp(1) - logits[:, len(self.names) :].logsumexp(1)
-        return odds.clamp_min(NO_EVIDENCE)
+        if not self.names:
+            return logits.new_full((len(logits),), self.floor)
+        return self.outside(logits, rgb).logsumexp(1) - logits[:, len(self.names) :].logsumexp(1)
+
+    def level(self, logits: Tensor, rgb: Tensor) -> float:
+        """The margin of a pool's ordinary, clear ground."""
+        veiled = self.veiled(logits)
+        clear = veiled <= veiled.min().clamp_min(0.5)
+        return max(self.floor, ordinary_level(self.margin(logits, rgb)[clear]))
 
     def veiled(self, logits: Tensor) -> Tensor:
         """(n,) near 1 where cloud or shadow describes the ground best, near 0 elsewhere."""
@@ -71,12 +84,12 @@ class Words(Tensors):
 
 
 def build_words(
-    vocabulary: Vocabulary, ontology: Ontology, bank: PromptBank, embed_text: EmbedText, rgb: Tensor
+    vocabulary: Vocabulary, ontology: Ontology, bank: PromptBank, embed_text: EmbedText, pool: Features
 ) -> Words:
-    """`rgb` is the colour of the pool's patches: in a pale rendering, dark things are paler too."""
+    """Split the vocabulary by the ontology, and embed it on the pool's device."""
     entries, unlisted = vocabulary.entries, vocabulary.unlisted(ontology)
     phrases = [(entry.name, *entry.looks) for entry in entries]
-    table = embed_text([plain_prompt(phrase) for some in (*phrases, unlisted) for phrase in some]).to(rgb)
+    table = embed_text([plain_prompt(phrase) for some in (*phrases, unlisted) for phrase in some]).to(pool.embedding)
     *own, strangers = table.split([*map(len, phrases), len(unlisted)])
     same = _same_meaning(strangers, torch.stack([rows[0] for rows in own]))
     outside, covered = vocabulary.split(ontology, [entries[index].name for index in same])
@@ -89,7 +102,7 @@ def build_words(
         names=tuple(entry.name for entry in outside),
         log_weight=table.new_tensor([entry.weight for entry in outside]).log(),
         dark=table.new_tensor([entry.dark for entry in outside]),
-        dark_level=max(DARK, float(rgb.mean(1).quantile(0.25))),
+        light=measure_light(pool),
         veil=torch.tensor(veil, device=table.device),
         class_count=len(ontology.classes),
     )
