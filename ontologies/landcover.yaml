@@ -9,7 +9,7 @@ classes:
     colour: "#006400"
     synonyms: [forest, woodland, tree cover]
     descriptions:
-      - dense dark green forest
+      - dense forest
       - a canopy of tree crowns
       - forested hills and mountain slopes
       - a conifer forest
@@ -32,6 +32,8 @@ classes:
       - an open green meadow
       - a lawn of short grass
       - dry grassland and steppe
+      - flat open ground covered in grass
+      - green pastures
     parent: vegetation
     confusers: [cropland, shrubland]
   - name: cropland
@@ -85,6 +87,9 @@ classes:
       - the calm dark surface of a lake
       - blue green water
       - muddy brown water
+      - featureless black water
+      - a dark green pond
+      - a smooth grey bay
     parent: water
     confusers: [wetland]
   - name: wetland
@@ -93,7 +98,7 @@ classes:
     synonyms: [marsh, swamp]
     descriptions:
       - salt marsh with winding tidal creeks
-      - marshy ground with reeds and pools
+      - tidal mudflats and reed beds
     parent: water
     confusers: [water, grassland]
   - name: cloud
@@ -104,7 +109,7 @@ classes:
     descriptions:
       - thick white clouds
       - white cumulus clouds above the ground
-      - haze and thin cloud
+      - thin wispy clouds
     parent: sky
     confusers: [snow and ice]
 ambiguity_groups:

@@ -39,6 +39,11 @@ class Layout:
         """How many patches away a patch's values are still felt."""
         return math.ceil(self.overlap)
 
+    def halo(self, tokens: int, rounds: int) -> int:
+        """The patches needed around a block to spread so many tokens a side, and then smooth so many rounds."""
+        felt = self.overlap * (1 - 1 / tokens) / 2 + max(self.overlap / tokens, 1 / self.cells)
+        return math.ceil(felt - 0.5 + (rounds - 0.5) / self.cells - 1e-6)
+
     def spread(self, values: Tensor, present: Tensor, shape: tuple[int, int]) -> Tensor:
         """(rows * columns, t, t, C) token values as one (height, width, C) map of cells.
 
@@ -66,6 +71,31 @@ class Layout:
         weights = (1 - (cell[:, None] - token).abs() / width).clamp_min(0)
         # Where patches overlap, a token at the rim of one yields to a token in the middle of another.
         return weights * (1 - 2 * inside.abs()) ** min(self.overlap - 1, 1)
+
+
+@dataclass(frozen=True)
+class Canvas:
+    """Lays values on (m, h, w) cells: a block as one map, or each of m patches as a map of its own."""
+
+    layout: Layout
+    present: Tensor | None = None
+    """(n,) which of a block's patches hold data. None keeps the patches apart."""
+    shape: tuple[int, int] = (1, 1)
+    """Of the block, in patches."""
+
+    def tokens(self, values: Tensor) -> Tensor:
+        """(n, t, t, C)"""
+        if self.present is None:
+            return self.layout.within(values)
+        return self.layout.spread(values, self.present, self.shape)[None]
+
+    def patches(self, values: Tensor) -> Tensor:
+        """(n, C)"""
+        return self.tokens(values[:, None, None])
+
+    def cells(self, values: Tensor) -> Tensor:
+        """(n, k, k, ...)"""
+        return values if self.present is None else tile(values, self.shape)[None]
 
 
 def _along_rows(grid: Tensor, kernels: Tensor) -> Tensor:

@@ -8,15 +8,22 @@ import torch
 from torch import Tensor
 
 from rsmap.encoder import EncoderSpec, Features, embed_text
-from rsmap.mapping.layout import Layout, tile
+from rsmap.mapping.classes import Classifier, context_weight, fit_classifier
+from rsmap.mapping.clouds import Clouds, build_clouds
+from rsmap.mapping.layout import Canvas, Layout, tile
 from rsmap.mapping.novelty import NoveltyModel, fit_novelty
-from rsmap.mapping.patches import PatchModel, fit_patches
 from rsmap.mapping.review import Spot
-from rsmap.mapping.samples import Embed, Pool, Shots
+from rsmap.mapping.samples import Embed, Pool, Shots, evenly
 from rsmap.oats import PromptBank, Tensors, accept_threshold, build_bank, shortlist
 from rsmap.ontology import Ontology
 from rsmap.profile import Profile
 from rsmap.settings import Settings
+
+NOVELTY_ROUNDS = 12
+FINE_POOL = 1024
+"""Patches. Each has so many cells that more would add only time."""
+UNDER_CLOUD = 0.01
+"""What is left of a novelty score under cloud: enough to keep its order."""
 
 
 @dataclass(frozen=True)
@@ -36,8 +43,13 @@ class Cells:
 class Mapper(Tensors):
     layout: Layout
     bank: PromptBank
-    patches: PatchModel
+    classifier: Classifier
     novelty: NoveltyModel
+    hides: Tensor
+    """(C,) which classes hide the ground."""
+    clouds: Clouds | None
+    """Where no class does."""
+    smooth: bool
     halo: int
     """Patches that a block needs on each side, for its own cells to be right."""
     accept_threshold: float
@@ -59,25 +71,33 @@ def fit_mapper(
     layout: Layout,
 ) -> Mapper:
     """All tensors lie on the device that is to do the work."""
-    text = partial(embed_text, spec)
-    bank = build_bank(ontology, text, settings).to(pool.features.embedding.device)
+    device, text = pool.index.device, partial(embed_text, spec)
+    rows = torch.arange(len(pool.index), device=device)
+    if len(rows) > FINE_POOL and context_weight(ontology, settings, layout) < 1:
+        rows = evenly(len(rows), FINE_POOL, device)
+        pool = pool[rows]
+    bank = build_bank(ontology, text, settings).to(device)
     group = profile.groups.get("novelty") if profile else None
-    with torch.enable_grad():
-        novelty = fit_novelty(
-            pool.features,
-            ontology,
-            bank,
-            text,
-            settings,
-            profile=group,
-            shots=shots,
-            layout=layout,
-            embed=pool.embed,
-        )
-    labelled = (shots.features[shots.patch], shots.label) if shots else None
-    patches = fit_patches(pool.features, bank, settings, profile=profile, shots=labelled, known=novelty.known)
-    accept = accept_threshold(patches.predict(pool.features).amax(1), settings.coverage, settings.max_risk)
-    return Mapper(layout, bank, patches, novelty, layout.reach, accept, novelty.threshold, (), {})
+    novelty = fit_novelty(
+        pool.features, ontology, bank, text, settings, profile=group, shots=shots, layout=layout, embed=pool.embed
+    )
+    fitted = fit_classifier(pool, novelty.known, ontology, bank, profile, shots, settings, layout)
+    classifier, hides = fitted.classifier, [land.unobserved for land in ontology.classes]
+    halo = max(layout.halo(1, classifier.rounds), layout.halo(pool.features.local.shape[1], _novelty_rounds(layout)))
+    return Mapper(
+        layout=layout,
+        bank=bank,
+        classifier=classifier,
+        novelty=novelty,
+        hides=torch.tensor(hides, device=device),
+        clouds=None if any(hides) else build_clouds(spec, profile if layout.fine else None).to(device),
+        smooth=settings.smooth,
+        halo=halo if settings.smooth else 0,
+        accept_threshold=accept_threshold(fitted.confidences, settings.coverage, settings.max_risk),
+        novel_threshold=novelty.threshold,
+        review=tuple(Spot(int(rows[spot.row]), spot.y, spot.x, spot.guess) for spot in fitted.spots),
+        diagnostics=classifier.patches.diagnostics | {"novelty": novelty.diagnostics} | fitted.diagnostics,
+    )
 
 
 @torch.no_grad()
@@ -85,11 +105,25 @@ def score_block(
     mapper: Mapper, features: Features, shape: tuple[int, int], origin: tuple[int, int], embed: Embed | None = None
 ) -> Cells:
     """Score `shape` patches, row by row, of which the first is patch `origin` of the scene. Empty patches are zero."""
-    present = features.valid.flatten(1).any(1)
-    layout = mapper.layout
-    probabilities = layout.spread(mapper.patches.predict(features)[:, None, None], present, shape)
-    ood = mapper.novelty.calibrate(layout.spread(mapper.novelty.score(features)[..., None], present, shape)[..., 0])
-    cover = tile(features.valid, shape)
-    return Cells(
-        shortlist(probabilities).permute(2, 0, 1), probabilities.amax(-1), ood, torch.zeros_like(cover).bool(), cover
+    layout, present = mapper.layout, features.valid.flatten(1).any(1)
+    canvas = Canvas(layout, present, shape) if mapper.smooth else Canvas(layout)
+    axes = (
+        torch.arange(start, start + count, device=present.device) for start, count in zip(origin, shape, strict=True)
     )
+    tokens = mapper.classifier.tokens(features, embed)
+    probabilities, links = mapper.classifier.read(tokens, canvas, torch.cartesian_prod(*axes).float(), embed)
+    top3 = shortlist(probabilities)
+    cloud = mapper.clouds.find(tokens, canvas, links) if mapper.clouds else mapper.hides[top3[..., 0]]
+
+    def veiled(scores: Tensor) -> Tensor:
+        return torch.where(cloud[..., None] & (scores > 0), UNDER_CLOUD * scores, scores)
+
+    scores = veiled(canvas.tokens(mapper.novelty.score(features)[..., None]))
+    ood = mapper.novelty.calibrate(veiled(links.smooth(scores, _novelty_rounds(layout)))[..., 0])
+    maps = (top3, probabilities.gather(-1, top3[..., :1])[..., 0].clamp(0, 1), ood, cloud)
+    top3, confidence, ood, cloud = (one[0] if mapper.smooth else tile(one, shape) for one in maps)
+    return Cells(top3.permute(2, 0, 1), confidence, ood, cloud, tile(features.valid, shape))
+
+
+def _novelty_rounds(layout: Layout) -> int:
+    return min(NOVELTY_ROUNDS, layout.cells)

@@ -3,12 +3,18 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import torch
 from torch import Tensor
 
 from rsmap.encoder import Features
 
 Embed = Callable[[Tensor, int], Features]
 """Takes rows of the features that it came with, and a view."""
+
+
+def evenly(count: int, most: int, device: torch.device) -> Tensor:
+    """At most so many of `count` indices, scattered, and the same on every device."""
+    return torch.randperm(count, generator=torch.Generator().manual_seed(0))[:most].to(device)
 
 
 @dataclass(frozen=True)
@@ -19,6 +25,10 @@ class Pool:
     index: Tensor
     """(n,) the place of each patch in its grid, row by row."""
     embed: Embed | None = None
+
+    def __getitem__(self, rows: Tensor) -> "Pool":
+        embed = self.embed
+        return Pool(self.features[rows], self.index[rows], embed and (lambda some, view: embed(rows[some], view)))
 
 
 @dataclass(frozen=True)
