@@ -31,6 +31,8 @@ class Features:
     """(n, k, k, S) float16: see `colour.cell_colours`."""
     valid: Tensor
     """(n, k, k) float16: the share of each cell's pixels that hold data."""
+    water: Tensor
+    """(n, k, k) float16: the share that infrared bands show as water; zero where there are no such bands."""
 
     def semantic_tokens(self) -> Tensor:
         """(n, t, t, D) float32 unit vectors."""

@@ -60,6 +60,7 @@ class Encoder:
         stride: tuple[int, int],
         view: int = 0,
         only: Tensor | NDArray[np.integer] | Sequence[int] | None = None,
+        water: Tensor | NDArray[np.bool_] | None = None,
     ) -> Features:
         """The patches of a block, row by row, or those that `only` lists.
 
@@ -71,12 +72,16 @@ class Encoder:
         (filled,) = present.ravel()[wanted].nonzero()
         # Even an empty block needs features of the right shapes, so it encodes one patch.
         places = np.stack(np.divmod(wanted[filled] if len(filled) else np.zeros(1, np.int64), present.shape[1]))
-        pixels, known, (row, col) = (upload(part, self.device) for part in (rgb, valid, places))
-        patches = pixels.unfold(1, patch[0], stride[0]).unfold(2, patch[1], stride[1]).permute(1, 2, 0, 3, 4)
-        windows = _middle(known.unfold(0, patch[0], stride[0]).unfold(1, patch[1], stride[1]), stride)
+        row, col = upload(places, self.device)
+        patches, *masks = (
+            upload(part, self.device).unfold(-2, patch[0], stride[0]).unfold(-2, patch[1], stride[1])
+            for part in (rgb, valid, water)
+            if part is not None
+        )
+        grids = [patches.permute(1, 2, 0, 3, 4), *(_middle(mask, stride) for mask in masks)]
 
-        def cut(part: slice) -> tuple[Tensor, Tensor]:
-            return patches[row[part], col[part]], windows[row[part], col[part]]
+        def cut(part: slice) -> list[Tensor]:
+            return [grid[row[part], col[part]] for grid in grids]
 
         features = self._in_batches(cut, len(row), view)[: len(filled)]
         if len(filled) == len(wanted):
@@ -91,11 +96,11 @@ class Encoder:
         whole = torch.ones((), dtype=torch.bool, device=self.device).expand_as(pixels[:, 0])
         return self._in_batches(lambda part: (pixels[part], whole[part]), len(pixels), view)
 
-    def _in_batches(self, cut: Callable[[slice], tuple[Tensor, Tensor]], count: int, view: int) -> Features:
+    def _in_batches(self, cut: Callable[[slice], Sequence[Tensor]], count: int, view: int) -> Features:
         parts, done = [], 0
         while done < count:
             try:
-                parts.append(self._features(*cut(slice(done, done + self.batch)), view))
+                parts.append(self._features(view, *cut(slice(done, done + self.batch))))
                 done += self.batch
             except torch.OutOfMemoryError as error:
                 if self.batch == 1:
@@ -105,16 +110,20 @@ class Encoder:
                 self.batch //= 2
         return Features.cat(parts) if len(parts) > 1 else parts[0]
 
-    def _features(self, patches: Tensor, valid: Tensor, view: int) -> Features:
+    def _features(self, view: int, patches: Tensor, valid: Tensor, water: Tensor | None = None) -> Features:
         output = self.tower(self._prepare(_turn(patches, view)))
         window = (valid.shape[-2], valid.shape[-1])
+        cover = adaptive_avg_pool2d(valid.float(), self.spec.cells).half()
         return Features(
             embedding=normalize(output.embedding.float(), dim=-1),
             appearance=output.appearance.half(),
             semantic=_token_map(quantise(output.semantic), view),
             local=_token_map(quantise(output.local), view),
             colour=cell_colours(_middle(patches, window), self.spec.cells).half().contiguous(),
-            valid=adaptive_avg_pool2d(valid.float(), self.spec.cells).half(),
+            valid=cover,
+            water=torch.zeros_like(cover)
+            if water is None
+            else adaptive_avg_pool2d(water.float(), self.spec.cells).half(),
         )
 
     def _prepare(self, patches: Tensor) -> Tensor:

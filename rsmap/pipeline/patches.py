@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -127,8 +128,9 @@ class ScenePatches(Patches):
         if not block.valid.any():
             return None
         only = (row - rows.start) * len(cols) + col - cols.start
-        rgb, valid = (staged(part, torch.device(pick_device(self.device))) for part in (block.rgb, block.valid))
-        return lambda encoder, view: encoder.encode(rgb, valid, block.patch, block.stride, view, only)
+        stage = partial(staged, device=torch.device(pick_device(self.device)))
+        rgb, valid, water = stage(block.rgb), stage(block.valid), None if block.water is None else stage(block.water)
+        return lambda encoder, view: encoder.encode(rgb, valid, block.patch, block.stride, view, only, water)
 
 
 class ChipPatches(Patches):

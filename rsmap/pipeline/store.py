@@ -21,7 +21,7 @@ from safetensors.numpy import save_file
 from rsmap.errors import OutputError
 from rsmap.paths import replacing
 
-STORE_VERSION = 1
+STORE_VERSION = 2
 SHELF = 32  # patches a side
 COVERED, HELD = "_covered", "_held"
 

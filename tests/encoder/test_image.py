@@ -87,6 +87,13 @@ def test_a_block_is_cut_row_by_row_and_a_patch_with_an_empty_stride_window_is_ze
     assert not some.embedding[1].any()
 
 
+def test_water_is_a_share_of_each_cell_and_zero_without_infrared(encoder):
+    block, water = (noise(3, 12, 20), np.ones((12, 20), bool), (12, 12), (8, 8)), np.zeros((12, 20), bool)
+    water[2:4, 14:] = True
+    assert encoder.encode(*block, view=3, water=water).water.tolist() == [[[0, 0], [0, 0]], [[0, 0.5], [0, 0]]]
+    assert not encoder.encode(*block).water.any()
+
+
 def test_an_empty_block_gives_zeros_of_the_usual_shapes(encoder):
     empty, full = (encoder.encode(noise(3, 8, 16), np.full((8, 16), held), (8, 8), (8, 8)) for held in (False, True))
     for name, values in empty.pack().items():

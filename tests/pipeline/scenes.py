@@ -78,9 +78,9 @@ def count_encoded(monkeypatch):
     """Returns a list that gains (view, patches) at each call of the encoder."""
     calls, encode = [], Encoder.encode
 
-    def counted(self, rgb, valid, patch, stride, view=0, only=None):
+    def counted(self, rgb, valid, patch, stride, view=0, only=None, water=None):
         calls.append((view, len(only)))
-        return encode(self, rgb, valid, patch, stride, view, only)
+        return encode(self, rgb, valid, patch, stride, view, only, water)
 
     monkeypatch.setattr(Encoder, "encode", counted)
     return calls
