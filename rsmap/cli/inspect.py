@@ -106,10 +106,14 @@ def _as_text(report: dict[str, Any]) -> str:
     metres = f" of {_pair(geometry['pixel_size'], '.3g')} m" if geometry["pixel_size"] else ""
     crs = geometry["crs"] or "no CRS"
     cloud = f", {validity['cloud_share']:.0%} masked cloud" if validity["cloud_share"] else ""
+    water = ("from colour alone", "infrared needs NIR and SWIR reflectance, and neither --bands nor --range")
+    if report["water"]:
+        water = (f"also from {', '.join(report['water']['bands'])}", "green, near and short-wave infrared")
     rows = {
         "Scene": (report["source"], ", ".join(filter(None, about))),
         "Bands": (", ".join(bands["used"]), f"from {bands['evidence']}"),
         "Colour": (f"black to white: {'; '.join(ranges)}", radiometry["evidence"]),
+        "Water": water,
         "Valid": (
             f"{validity['valid_share']:.0%}{cloud}",
             "; ".join(validity["evidence"]) or "nothing is marked invalid",

@@ -22,6 +22,7 @@ class Choice:
     evidence: str
     is_presumed: bool = False
     """Whether nothing but habit speaks for the order."""
+    is_by_layout: bool = False
 
 
 def choose_bands(product: Product, settings: ReadSettings) -> Choice:
@@ -95,7 +96,7 @@ def _numbers_are_telling(product: Product, keys: list[str]) -> bool:
 def _layout(product: Product, sensor: Sensor) -> Choice:
     count = len(product.bands)
     bands = tuple(product.bands[number - 1] for number in sensor.layouts[count])
-    return Choice(bands, sensor, f"the layout of {count}-band {sensor.name}")
+    return Choice(bands, sensor, f"the layout of {count}-band {sensor.name}", is_by_layout=True)
 
 
 def _given(product: Product, text: str, keys: list[str], sensor: Sensor | None) -> tuple[Band, ...]:

@@ -22,6 +22,8 @@ class Block:
     valid: Flags
     patch: tuple[int, int]
     stride: tuple[int, int]
+    water: Flags | None = None
+    """Where infrared bands show water, if the scene has them."""
 
 
 def read_block(scene: Scene, grid: PatchGrid, rows: range, cols: range, size: int | None = None) -> Block:
@@ -47,7 +49,9 @@ def read_block(scene: Scene, grid: PatchGrid, rows: range, cols: range, size: in
         around = _read(scene, range(top + y0 - dy, top + y1 + dy), range(left + x0 - dx, left + x1 + dx), factor)
         fill_holes(around.rgb, around.valid, patch)
         pixels.rgb[:, y0:y1, x0:x1] = around.rgb[:, dy:-dy, dx:-dx]
-    return Block(pixels.rgb, pixels.valid, patch, stride)
+    down, across = np.arange(top, top + height) * factor, np.arange(left, left + width) * factor
+    water = scene.water_at(down, across, factor) if pixels.valid.any() else None
+    return Block(pixels.rgb, pixels.valid, patch, stride, None if water is None else water & pixels.valid)
 
 
 def chunk_shape(scene: Scene, grid: PatchGrid, patches: int) -> tuple[int, int]:

@@ -24,6 +24,7 @@ from rsmap.scene.scene import Scene
 from rsmap.scene.sensors import MASKS, band_key
 from rsmap.scene.sources import open_product
 from rsmap.scene.survey import Survey, survey
+from rsmap.scene.water import infrared_bands, open_water
 from rsmap.settings import ReadSettings
 
 if TYPE_CHECKING:
@@ -44,6 +45,8 @@ def open_scene(source: "str | Path | xarray.DataArray", settings: ReadSettings |
     aoi = open_aoi(settings.aoi, whole, product.label) if settings.aoi else None
     frame = whole.crop(aoi.window) if aoi else whole
     mask = _choose_mask(product, settings, whole)
+    infrared = () if settings.bands else infrared_bands(product, choice, whole)
+    rasters += [band.raster for band in infrared]
     # Before any pixel is read, so that a change from here on shows at the next opening.
     content = versions([*rasters, mask.layer.raster] if mask else rasters)
 
@@ -56,14 +59,17 @@ def open_scene(source: "str | Path | xarray.DataArray", settings: ReadSettings |
     size = frame.pixel_size()
     radiometry = choose_radiometry(product, choice, values, max(size) if size else None, settings.range)
 
+    has_water = infrared and radiometry.scalings
+    water = open_water(choice.bands[1], radiometry.scalings[1], infrared, whole) if has_water else None
     tone, geometry = radiometry.tone.describe(), _geometry(frame, finest)
     decisions = {
         "source": redact(address),
         "kind": product.kind,
         "sensor": choice.sensor.name if choice.sensor else None,
         "acquired": product.acquired.isoformat() if product.acquired else None,
-        "bands": {"used": [band.name or f"band {band.index}" for band in choice.bands], "evidence": choice.evidence},
+        "bands": {"used": [band.title for band in choice.bands], "evidence": choice.evidence},
         "radiometry": tone | {"evidence": radiometry.evidence},
+        "water": {"bands": list(water.names)} if water else None,
         "validity": {"evidence": [*sample.evidence, *_limits(mask, settings)]},
         "geometry": geometry,
     }
@@ -72,6 +78,7 @@ def open_scene(source: "str | Path | xarray.DataArray", settings: ReadSettings |
         (tone, geometry["shape"], geometry["transform"], geometry["crs"]),
         (sample.imagery.nodata, sample.imagery.blanks, len(sample.imagery.masks)),
         (mask.kind if mask else None, aoi.outline.wkb if aoi else None),
+        water and ([band.index for band in infrared], water.scalings),
         hashlib.sha256(np.ascontiguousarray(sample.values).data).hexdigest(),
     )
     return Scene(
@@ -85,6 +92,7 @@ def open_scene(source: "str | Path | xarray.DataArray", settings: ReadSettings |
         acquired=product.acquired,
         imagery=sample.imagery,
         tone=radiometry.tone,
+        water=water,
         mask=mask,
         aoi=aoi,
         decisions=decisions,

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from rsmap.errors import SceneError
 from rsmap.scene.naming import DATE_TAGS, date_in
 from rsmap.scene.raster import BandHeader, Raster, open_raster
-from rsmap.scene.sensors import COLOURS, MASKS, TRUE_COLOUR, Scaling, Sensor, band_key
+from rsmap.scene.sensors import COLOURS, MASKS, SENSORS, TRUE_COLOUR, Scaling, Sensor, band_key, infrared_among
 
 # B9 tells Landsat 8 from its forerunners, whose blue is B1.
 USUAL_BANDS = (*COLOURS, "b1", "b2", "b3", "b4", "b9", *MASKS)
@@ -24,6 +24,15 @@ class Band:
     @property
     def header(self) -> BandHeader:
         return self.raster.bands[self.index - 1]
+
+    @property
+    def title(self) -> str:
+        return self.name or f"band {self.index}"
+
+    @property
+    def declared(self) -> Scaling | None:
+        """The scaling in the product's metadata, or else in the file's tags."""
+        return self.scaling or ((self.header.scale, self.header.offset) if self.header.scale != 1 else None)
 
 
 @dataclass(frozen=True)
@@ -59,10 +68,11 @@ def open_band_files(addresses: dict[str, str], wanted: str | None) -> tuple[Band
     asked = {f"b{int(word)}" if word.strip().isdecimal() else band_key(word) for word in (wanted or "").split(",")}
     has_bands = {*COLOURS} <= {*addresses} or {"b2", "b3", "b4"} <= {*addresses}
     rendering = None if has_bands else next((addresses[key] for key in TRUE_COLOUR if key in addresses), None)
-    usual = MASKS if rendering else USUAL_BANDS
+    infrared = (key for sensor in SENSORS.values() for key in infrared_among(addresses, sensor))
+    usual = MASKS if rendering else (*USUAL_BANDS, *infrared)
     keys = [key for key in addresses if key in usual or key in asked]
     # Without the usual names, all are opened, so that the message can list them.
-    keys = keys if rendering or len({*keys} - {*MASKS}) >= 3 else list(addresses)
+    keys = keys if rendering or len({*keys} & {*USUAL_BANDS, *asked} - {*MASKS}) >= 3 else list(addresses)
     bands = []
     if rendering:
         raster = open_raster(rendering)

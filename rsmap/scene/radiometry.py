@@ -25,6 +25,8 @@ LEAST_REFLECTANCE = -0.02
 class Radiometry:
     tone: Tone
     evidence: str
+    scalings: tuple[Scaling, ...] = ()
+    """Of each band, if the values are reflectance."""
 
 
 def choose_radiometry(
@@ -58,7 +60,8 @@ def choose_radiometry(
         evidence += verdict
     tone, exposure = expose_reflectance(values * scale[:, None] + offset[:, None], surface)
     black, white = (tuple(((np.array(end) - offset) / scale).tolist()) for end in (tone.black, tone.white))
-    return Radiometry(replace(tone, black=black, white=white), f"{evidence}; {exposure}")
+    settled = tuple(zip(scale.tolist(), offset.tolist(), strict=True))
+    return Radiometry(replace(tone, black=black, white=white), f"{evidence}; {exposure}", settled)
 
 
 def parse_range(text: str) -> tuple[float, float]:

@@ -14,6 +14,7 @@ from rsmap.scene.frame import Bytes, Flags, Indices
 from rsmap.scene.imagery import Imagery
 from rsmap.scene.masks import Aoi, Mask
 from rsmap.scene.tone import Tone
+from rsmap.scene.water import Water
 
 if TYPE_CHECKING:
     import xarray
@@ -47,6 +48,7 @@ class Scene:
     acquired: datetime | None
     imagery: Imagery = field(repr=False)
     tone: Tone = field(repr=False)
+    water: Water | None = field(repr=False)
     mask: Mask | None = field(repr=False)
     aoi: Aoi | None = field(repr=False)
     decisions: dict[str, Any] = field(repr=False)
@@ -84,9 +86,7 @@ class Scene:
 
     def read_at(self, rows: Indices, cols: Indices, level: int = 1) -> Pixels:
         """The pixels at evenly spaced rows and columns, from the overview that is `level` times coarser."""
-        down, across = (
-            slice(*np.searchsorted(at, (0, side))) for at, side in zip((rows, cols), self.shape, strict=True)
-        )
+        down, across = self._inside(rows, cols)
         inside = self._read_inside(rows[down] + self.origin[0], cols[across] + self.origin[1], level)
         if inside and inside.valid.shape == (len(rows), len(cols)):
             return inside
@@ -97,11 +97,23 @@ class Scene:
             pixels.cloud[down, across] = inside.cloud
         return pixels
 
+    def water_at(self, rows: Indices, cols: Indices, step: int) -> Flags | None:
+        """Where infrared shows water, at rows and columns `step` apart. None if the scene has no such bands."""
+        if self.water is None:
+            return None
+        (down, across), water = self._inside(rows, cols), np.zeros((len(rows), len(cols)), bool)
+        if water[down, across].size:
+            water[down, across] = self.water.read(rows[down] + self.origin[0], cols[across] + self.origin[1], step)
+        return water
+
     def to_dataarray(self, chunk: int = 2048) -> "xarray.DataArray":
         """The rendered scene as a lazy (band, y, x) array with its georeferencing. 0 is nodata."""
         from rsmap.scene.arrays import to_dataarray
 
         return to_dataarray(self, chunk)
+
+    def _inside(self, rows: Indices, cols: Indices) -> tuple[slice, slice]:
+        return slice(*np.searchsorted(rows, (0, self.shape[0]))), slice(*np.searchsorted(cols, (0, self.shape[1])))
 
     def _read_inside(self, rows: Indices, cols: Indices, level: int) -> Pixels | None:
         if not len(rows) or not len(cols):

@@ -1,7 +1,8 @@
 """All that rsmap knows about sensors, as one table."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Container
+from dataclasses import dataclass, field
 
 from rsmap.errors import UsageError
 
@@ -9,6 +10,8 @@ Scaling = tuple[float, float]
 """Scale and offset: reflectance = value * scale + offset."""
 
 COLOURS = ("red", "green", "blue")
+INFRARED = (("nir", "nir08", "nearinfrared"), ("swir16", "swir1", "shortwaveinfrared1"))
+"""Names of near infrared, and of short-wave infrared at 1.6 micrometres."""
 TRUE_COLOUR = ("tci", "visual")
 MASKS = ("scl", "qapixel")
 
@@ -33,6 +36,10 @@ class Sensor:
     may_add_1000: bool = False
     finest: float = 0.0
     """Smaller pixels than these, in metres, are not its own, whatever a name suggests."""
+    infrared: tuple[tuple[str, ...], tuple[str, ...]] = ((), ())
+    """Its own names for the bands of INFRARED."""
+    infrared_layouts: dict[int, tuple[int, int]] = field(default_factory=dict)
+    """Their numbers in each of `layouts`."""
 
 
 SENSORS = {
@@ -47,6 +54,8 @@ SENSORS = {
             ("b8a", "b12"),
             may_add_1000=True,
             finest=2,
+            infrared=(("b8", "b8a"), ("b11",)),
+            infrared_layouts={12: (8, 11), 13: (8, 12)},
         ),
         Sensor(
             "landsat8",
@@ -55,6 +64,8 @@ SENSORS = {
             {6: (3, 2, 1), 7: (4, 3, 2), 11: (4, 3, 2)},
             LANDSAT_SURFACE,
             finest=9,
+            infrared=(("b5",), ("b6",)),
+            infrared_layouts={6: (4, 5), 7: (5, 6), 11: (5, 6)},
         ),
         Sensor(
             "landsat7",
@@ -63,6 +74,8 @@ SENSORS = {
             {6: (3, 2, 1), 7: (3, 2, 1), 8: (3, 2, 1)},
             LANDSAT_SURFACE,
             finest=9,
+            infrared=(("b4",), ("b5",)),
+            infrared_layouts={6: (4, 5), 7: (4, 5), 8: (4, 5)},
         ),
         Sensor(
             "naip", r"naip|national agriculture imagery|\bm_\d{7}_[ns][ew]_", ("red", "green", "blue"), {4: (1, 2, 3)}
@@ -88,6 +101,13 @@ def sensor_named(name: str) -> Sensor:
 
 def sensor_in(text: str) -> Sensor | None:
     return next((sensor for sensor in SENSORS.values() if re.search(sensor.clue, text, re.IGNORECASE)), None)
+
+
+def infrared_among(keys: Container[str], sensor: Sensor | None) -> tuple[str, ...]:
+    """The keys of near and short-wave infrared, if both are there."""
+    names = zip(INFRARED, sensor.infrared if sensor else ((), ()), strict=True)
+    found = tuple(next((key for key in (*usual, *own) if key in keys), "") for usual, own in names)
+    return found if all(found) else ()
 
 
 def band_key(name: str) -> str:
