@@ -8,7 +8,17 @@ import torch
 from torch import Tensor
 
 from rsmap.encoder import Features
-from rsmap.mapping.fine import FineModel, Tokens, build_evidence, fit_fine, fused_views, kernel, unpack
+from rsmap.mapping.fine import (
+    Evidence,
+    FineModel,
+    Tokens,
+    build_evidence,
+    fit_fine,
+    fused_views,
+    kernel,
+    unpack,
+    water_class,
+)
 from rsmap.mapping.layout import Canvas, Layout
 from rsmap.mapping.patches import PatchModel, fit_patches
 from rsmap.mapping.review import CANDIDATES, Spot, most_helpful
@@ -38,6 +48,10 @@ class Classifier(Tensors):
     def rounds(self) -> int:
         """Of smoothing, in all."""
         return 1 if self.fine is None else self.fine.settings.rounds * (2 if self.fine.teaching else 1)
+
+    def confidence(self, best: Tensor) -> Tensor:
+        """From the probability of the best class."""
+        return (self.fine.confidence(best) if self.fine else best).clamp(0, 1)
 
     def tokens(self, features: Features, embed: Embed | None) -> Tokens:
         return fused_views(features, embed, self.views) if embed and self.views > 1 else unpack(features)
@@ -92,12 +106,14 @@ def fit_classifier(
     options, plain = settings.fine, settings.method == "zero-shot"
     if plain:
         options, shots = options.model_copy(update={"consensus": 0.0, "contrast": 0.0}), None
-    evidence = build_evidence(bank, profile if settings.method == "full" else None)
+    evidence = (
+        build_evidence(bank, profile, water_class(ontology)) if settings.method == "full" else Evidence(bank.prototypes)
+    )
     fine, sample, cells = fit_fine(pool, shots, evidence, partial(_context, patches, weight), layout, options)
-    confidences, guesses = sample.probabilities.max(1)
+    best, guesses = sample.probabilities.max(1)
     asked = sample[:CANDIDATES] if fine.teaching is None else fine.teaching.examples.then(sample[:CANDIDATES])
     spots, side = [], layout.cells
-    for one in most_helpful(kernel(asked, asked), confidences[:CANDIDATES], count):
+    for one in most_helpful(kernel(asked, asked), best[:CANDIDATES], count):
         row, cell = divmod(int(cells[one]), side**2)
         spots.append(Spot(row, (cell // side + 0.5) / side, (cell % side + 0.5) / side, int(guesses[one])))
     views = settings.oats.views.count if settings.quality == "best" else 1
@@ -105,7 +121,7 @@ def fit_classifier(
         "profile_familiarity": evidence.head and round(float(evidence.head.familiarity(pool.features).mean()), 3),
         "examples_told_by_the_others": fine.teaching and round(fine.teaching.held_out_accuracy, 3),
     }
-    return Fitted(Classifier(patches, fine, weight, views), confidences, tuple(spots), diagnostics)
+    return Fitted(Classifier(patches, fine, weight, views), fine.confidence(best), tuple(spots), diagnostics)
 
 
 def _context(patches: PatchModel, weight: float, features: Features, embed: Embed | None = None) -> Tensor:

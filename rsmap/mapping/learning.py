@@ -17,8 +17,10 @@ from rsmap.settings import Settings
 
 TAUGHT_WEIGHT = 0.8
 """Of a head that examples taught, on unfamiliar imagery: they may be all that defines a class."""
-SHARPENING = 2
-"""Training holds a head close to the text, so it aims at a surer map than the one that it should give."""
+PENALTY = 0.002
+"""Light, since the targets hold the evidence of text already."""
+SHARPENING = 1.5
+"""A head's corrections are damped when they are used, so it aims at a surer map than it should give."""
 
 
 @torch.no_grad()
@@ -68,7 +70,15 @@ def _head_group(mapper: Mapper, features: Features, cells: Tensor, shots: Shots 
         taught = shots.features[evenly(len(shots.features), FINE_POOL, cells.device)]
         features, cells = Features.cat([features, taught]), torch.cat([cells, _mapped(mapper, taught)])
     targets = torch.nn.functional.normalize(cells**SHARPENING, p=1, dim=-1) * features.valid[..., None]
-    head = fine.train_head(features, targets, mapper.bank.prototypes, mapper.layout, settings.seed)
+    head = fine.train_head(
+        features,
+        targets,
+        mapper.bank.prototypes,
+        mapper.layout,
+        settings.seed,
+        contrast=settings.fine.contrast,
+        penalty=PENALTY,
+    )
     if shots:
         head = replace(head, strange_weight=cells.new_tensor(TAUGHT_WEIGHT))
     return Group(vars(head), mapper.bank.fingerprints)

@@ -120,7 +120,7 @@ def score_block(
 
     scores = veiled(canvas.tokens(mapper.novelty.score(features)[..., None]))
     ood = mapper.novelty.calibrate(veiled(links.smooth(scores, _novelty_rounds(layout)))[..., 0])
-    maps = (top3, probabilities.gather(-1, top3[..., :1])[..., 0].clamp(0, 1), ood, cloud)
+    maps = (top3, mapper.classifier.confidence(probabilities.amax(-1)), ood, cloud)
     top3, confidence, ood, cloud = (one[0] if mapper.smooth else tile(one, shape) for one in maps)
     return Cells(top3.permute(2, 0, 1), confidence, ood, cloud, tile(features.valid, shape))
 

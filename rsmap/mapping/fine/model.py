@@ -10,7 +10,7 @@ from rsmap.encoder import Features
 from rsmap.mapping.fine.consensus import Consensus, fit_consensus
 from rsmap.mapping.fine.evidence import Evidence
 from rsmap.mapping.fine.looks import Looks, Tokens, fit_looks, unpack, weighed
-from rsmap.mapping.fine.teaching import Points, Teaching, sharpened, teach
+from rsmap.mapping.fine.teaching import Points, Teaching, teach
 from rsmap.mapping.layout import Canvas, Layout
 from rsmap.mapping.samples import Pool, Shots, evenly
 from rsmap.mapping.smoothing import Links, link
@@ -25,6 +25,8 @@ HALF_TRUST = 25
 CORRECTION_CONSENSUS = 0.6
 """A profile's corrections know colour, so they need less of the consensus than text does."""
 TEMPERATURE = 1.3
+ODDS_POWER, ODDS_GAIN = 0.6, 0.25
+"""Whole scenes are easier or harder than they seem to the model, so without examples its odds are flattened."""
 
 Context = Callable[[Features], Tensor]
 """(n, C) logits that each patch gives to all of its cells."""
@@ -57,11 +59,15 @@ class FineModel(Tensors):
             logits = self.consensus.of(looks).add_(self.own_part(text, corrections))
         links = link(weighed(looks, EDGE_WEIGHTS) * EDGE_SHARPNESS, canvas.cells(tokens.features.valid) > 0)
         probabilities = (links.smooth(logits, self.settings.rounds) / TEMPERATURE).softmax(-1)
-        reading = Reading(looks, links, probabilities)
+        reading = Reading(looks, links, self.evidence.flood(probabilities, tokens.features, canvas))
         if self.teaching:
             scores = self.teaching.scores(points_of(reading, canvas, places)).view_as(probabilities)
-            return Reading(looks, links, sharpened(links.smooth(scores, self.settings.rounds), self.teaching.sharpness))
+            return Reading(looks, links, self.teaching.probabilities(links.smooth(scores, self.settings.rounds)))
         return reading
+
+    def confidence(self, best: Tensor) -> Tensor:
+        """How often a class is right that has this probability."""
+        return best if self.teaching else torch.sigmoid(ODDS_POWER * best.logit(1e-6) + ODDS_GAIN)
 
     def unpooled(self, tokens: Tokens, context: Tensor, canvas: Canvas) -> tuple[Tensor, Tensor, Tensor]:
         """The cells' looks, the logits of text, and the profile's corrections."""
@@ -111,7 +117,7 @@ def fit_fine(
         examples = _examples(model, shots, context, canvas)
         teaching = teach(*examples, sample[:ANCHOR_SAMPLE], settings.example_noise)
         model = replace(model, teaching=teaching)
-        sample = replace(sample, probabilities=sharpened(teaching.scores(sample), teaching.sharpness))
+        sample = replace(sample, probabilities=teaching.probabilities(teaching.scores(sample)))
     return model, sample, rows[cells // area] * area + cells % area
 
 

@@ -1,6 +1,6 @@
 """Examples correct the map: a Gaussian process on how cells look and where they lie."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
@@ -11,13 +11,14 @@ from rsmap.oats import Tensors
 
 WEIGHTS = (2.0, 0.7, 1.5, 1.0)
 DECAY = 0.4
-NEARBY_GAIN, NEARBY_PATCHES = 0.35, 2.0
+NEARBY_GAIN, NEARBY_PATCHES = 0.35, 1.2
 PRIOR_SHARE = 0.6
 MOST_ANCHORS = 48
 # With examples of one class the other classes are held firmly, and less so with each further class.
-ANCHOR_NOISE, ANCHOR_EASING = 0.3, 3.0
+ANCHOR_NOISE, ANCHOR_EASING = 0.3, 4.0
 LONE_REACH = 0.7
 USUAL_SHARPNESS, SHARPNESS_SPREAD = 1.35, 0.1
+SHARE_POWER = 0.6
 BATCH = 16_384
 
 
@@ -61,6 +62,8 @@ class Teaching(Tensors):
     """The examples, then the anchors."""
     coefficients: Tensor
     sharpness: float
+    gains: Tensor
+    """(C,) Examples come in equal numbers, and classes do not."""
     held_out_accuracy: float
     """Of the examples, each judged by the others."""
 
@@ -70,10 +73,13 @@ class Teaching(Tensors):
         taught = torch.cat([kernel(batch, self.points) @ self.coefficients for batch in batches])
         return taught + PRIOR_SHARE * cells.probabilities
 
+    def probabilities(self, scores: Tensor) -> Tensor:
+        return normalize(_sharpened(scores, self.sharpness) * self.gains, p=1, dim=-1)
 
-def sharpened(scores: Tensor, sharpness: float) -> Tensor:
+
+def _sharpened(scores: Tensor, sharpness: float) -> Tensor:
     """Scores as probabilities. Those below zero keep their order, for the shortlist."""
-    return normalize(softplus(scores, beta=100).add_(1e-9) ** sharpness, p=1, dim=-1)
+    return normalize(softplus(scores.clamp_min(-0.4), beta=100) ** sharpness, p=1, dim=-1)
 
 
 def teach(examples: Points, labels: Tensor, weights: Tensor, scene: Points, noise: float) -> Teaching:
@@ -88,7 +94,11 @@ def teach(examples: Points, labels: Tensor, weights: Tensor, scene: Points, nois
     coefficients = inverse @ (targets - PRIOR_SHARE * points.probabilities)
     held_out = (targets - coefficients / inverse.diag()[:, None])[:count]
     accuracy = float((held_out.argmax(1) == labels).float().mean())
-    return Teaching(examples, points, coefficients, _sharpness(held_out, labels, weights), accuracy)
+    sharpness, given = _sharpness(held_out, labels, weights), weights @ targets[:count]
+    teaching = Teaching(examples, points, coefficients, sharpness, torch.ones_like(given), accuracy)
+    shares = teaching.probabilities(teaching.scores(scene)).mean(0) * (given > 0)
+    gains = ((normalize(shares, p=1, dim=0) + 0.02) / (normalize(given, p=1, dim=0) + 0.02)) ** SHARE_POWER
+    return replace(teaching, gains=gains)
 
 
 def _anchors(examples: Points, labels: Tensor, scene: Points) -> Points:
@@ -105,5 +115,5 @@ def _sharpness(held_out: Tensor, labels: Tensor, weights: Tensor) -> float:
     """From how well each example is told from the others. Clicks are easy cases, so it stays near the usual."""
     steps = torch.linspace(-3, 3, 61).to(held_out)
     tried = USUAL_SHARPNESS * (SHARPNESS_SPREAD * steps).exp()
-    chances = torch.stack([sharpened(held_out, float(one)).gather(1, labels[:, None])[:, 0] for one in tried])
+    chances = torch.stack([_sharpened(held_out, float(one)).gather(1, labels[:, None])[:, 0] for one in tried])
     return float(((chances + 0.05).log() @ weights - steps**2 / 2).softmax(0) @ tried)

@@ -22,11 +22,20 @@ BALANCE = 0.5
 
 
 def train_head(
-    features: Features, targets: Tensor, prototypes: Tensor, layout: Layout, seed: int, ties: Tensor | None = None
+    features: Features,
+    targets: Tensor,
+    prototypes: Tensor,
+    layout: Layout,
+    seed: int,
+    *,
+    ties: Tensor | None = None,
+    contrast: float = 0.0,
+    penalty: float = PENALTY,
 ) -> Head:
     """`targets` are the (n, k, k, C) shares of each class in each cell, and sum to 0 where nothing is known.
 
     `ties` (C, G) puts classes that the targets do not tell apart in one group. They share a correction.
+    `contrast` is that of the fine settings, for patches that make up a scene.
     """
     ties = torch.eye(len(prototypes)).to(prototypes) if ties is None else ties
     semantic, local = token_sample(features)
@@ -36,8 +45,8 @@ def train_head(
         _with_colour(fit_projection(features.embedding, PATCH_AXES), patch_inputs(features)[:, -7:]),
         _standardising(colour_ratios(features.colour).flatten(0, 2)),
     )
-    cells = _sample_cells(features, targets, axes, Evidence(prototypes), Canvas(layout))
-    weights, bias, output = _descend(*cells, ties, seed)
+    inputs, logits, wanted = _sample_cells(features, targets, axes, Evidence(prototypes), Canvas(layout))
+    weights, bias, output = _descend(inputs, logits + contrast * (logits - logits.mean(0)), wanted, ties, penalty, seed)
     untied = torch.block_diag(ties.T, torch.eye(HIDDEN).to(ties))
     weights, bias, output = weights @ untied, bias @ untied, output @ ties.T
     parts = weights.split([len(one.offset) for one in axes])
@@ -89,7 +98,9 @@ def _sample_cells(
 
 
 @torch.enable_grad()
-def _descend(inputs: Tensor, logits: Tensor, targets: Tensor, ties: Tensor, seed: int) -> tuple[Tensor, ...]:
+def _descend(
+    inputs: Tensor, logits: Tensor, targets: Tensor, ties: Tensor, penalty: float, seed: int
+) -> tuple[Tensor, ...]:
     """Cross-entropy, with a penalty that leaves the text alone where the data does not insist."""
     generator, classes = torch.Generator().manual_seed(seed), ties.shape[1]
     logits, targets = (logits.softmax(1) @ ties + 1e-12).log(), targets @ ties
@@ -108,7 +119,7 @@ def _descend(inputs: Tensor, logits: Tensor, targets: Tensor, ties: Tensor, seed
         corrections = layer[:, :classes] + gelu(layer[:, classes:]) @ output
         loss = -(targets[batch] * (logits[batch] + corrections).log_softmax(1)).sum(1).mean()
         optimiser.zero_grad()
-        (loss + PENALTY * corrections.square().mean()).backward()  # type: ignore[no-untyped-call]
+        (loss + penalty * corrections.square().mean()).backward()  # type: ignore[no-untyped-call]
         optimiser.step()
         schedule.step()
     return weights.detach(), bias.detach(), output.detach()
