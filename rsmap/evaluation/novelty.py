@@ -23,7 +23,6 @@ from rsmap.pipeline import DEVICE_LOCK, ChipPatches, Executor, Job, Selection, c
 from rsmap.pipeline.pool import choose
 from rsmap.pipeline.progress import Stages
 from rsmap.profile import Profile, choose_profile
-from rsmap.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -67,9 +66,7 @@ def evaluate_novelty(
     with stages.stage("trials", trials * len(shots)) as advance:
         for trial in plans:
             for count in shots:
-                for method, score in compute(
-                    executor, partial(_scores, trial, count, patches, profile, settings)
-                ).items():
+                for method, score in compute(executor, partial(_scores, job, trial, count, patches, profile)).items():
                     figures[count, method].append(detection(score, trial.novel))
                     if trial is plans[0] and count == max(shots):
                         histograms[method] = histogram(score, trial.novel)
@@ -133,10 +130,8 @@ def _withheld(
     return [ontology.index(code) for code in ontology.subset(items).codes]
 
 
-def _scores(
-    trial: Trial, count: int, patches: ChipPatches, profile: Profile | None, settings: Settings
-) -> dict[str, Floats]:
-    pool = Selection((patches,), (trial.tested,))
+def _scores(job: Job, trial: Trial, count: int, patches: ChipPatches, profile: Profile | None) -> dict[str, Floats]:
+    pool, settings = Selection((patches,), (trial.tested,)), job.settings
     features, shots = pool.features(), None
     device = features.embedding.device
     if count:
@@ -148,6 +143,14 @@ def _scores(
     with DEVICE_LOCK:
         bank = build_bank(trial.ontology, text, settings).to(device)
         scores = compare_novelty(
-            features, trial.ontology, bank, text, settings, profile=group, shots=shots, embed=pool.embed
+            features,
+            trial.ontology,
+            bank,
+            text,
+            settings,
+            whole=job.ontology,
+            profile=group,
+            shots=shots,
+            embed=pool.embed,
         )
     return {method: score.detach().float().cpu().numpy() for method, score in scores.items()}

@@ -8,7 +8,7 @@ from torch.nn.functional import normalize
 
 from rsmap.encoder import Features
 from rsmap.mapping.novelty import NoveltyModel
-from rsmap.mapping.novelty.patches import directions, joined
+from rsmap.mapping.novelty.patches import directions, gist, joined
 from rsmap.mapping.novelty.tokens import meanings, on_tokens
 
 ALIKE = 0.3  # the cosine, in the pool's space, at which two regions with one suggested name look alike
@@ -33,10 +33,11 @@ def describe_regions(model: NoveltyModel, features: Features, owner: Tensor, sha
     area = inside.sum((1, 2))
     # A product and not a scatter, whose order of sums varies on a GPU.
     members = normalize((owner == torch.arange(int(owner.max()) + 1, device=owner.device)[:, None]) * area, p=1, dim=1)
-    meaning = features.embedding
+    meaning = gist(features)
     if model.layout.fine:
         tokens = on_tokens(inside[..., None], features.semantic.shape[1], model.layout.overlap) + 1e-6
-        meaning = (tokens * meanings(features.semantic, meaning[:, None, None])).sum((1, 2)) / tokens.sum((1, 2))
+        shown = meanings(features.semantic, features.embedding[:, None, None])
+        meaning = (tokens * shown).sum((1, 2)) / tokens.sum((1, 2))
     rgb = (features.colour[..., :3] * inside[..., None]).sum((1, 2)) / area[:, None]
     logits = words.logits(members @ meaning)
     nearest = words.classes(logits).masked_fill(words.veil[: words.class_count], -torch.inf).argmax(1).tolist()

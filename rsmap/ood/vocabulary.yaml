@@ -41,6 +41,7 @@ entries:
   - name: image fault
     synonyms: [artefact]
     looks: [a corrupted image with digital noise, stripes and blocks of garish colour]
+    weight: 4
 
   # Ground that is dug or dumped on
   - {name: mine, synonyms: [open-pit mine, mining, mineral extraction], looks: [a terraced open pit with haul roads]}

@@ -22,7 +22,7 @@ PATCHES, TOKENS = 512, 256  # of the pool, among which examples are ranked
 REACH = 0.1  # the share of the pool over which an example's word fades
 SUSPECT = 0.75
 LEAST_RANK = 0.0025
-DOUBT_WEIGHT, MOST_DOUBT = 0.6, 2.0
+DOUBT_WEIGHT, MOST_DOUBT = 0.8, 2.0
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from rsmap.mapping.novelty.model import fit_with_words
 from rsmap.mapping.novelty.paper import fit_prompts, maps_of, training_set
 from rsmap.mapping.novelty.words import EmbedText, build_words
 from rsmap.mapping.samples import Embed, Shots
-from rsmap.oats import PromptBank
+from rsmap.oats import PromptBank, build_bank
 from rsmap.ontology import Ontology
 from rsmap.ood.baselines import baseline_scores
 from rsmap.ood.selftraining import BATCH
@@ -35,11 +35,12 @@ def compare_novelty(
     embed_text: EmbedText,
     settings: Settings,
     *,
+    whole: Ontology,
     profile: Group | None = None,
     shots: Shots | None = None,
     embed: Embed | None = None,
 ) -> dict[str, Tensor]:
-    """The (n,) scores that each method gives to the pool, higher for more novel."""
+    """Each method's (n,) scores of the pool, higher for more novel. `whole` has the withheld classes too."""
     paper = settings.ood.paper
     batches = [features[start : start + BATCH] for start in range(0, len(features), BATCH)]
     examples = training_set(features, bank.logits(features.embedding).softmax(1), shots)
@@ -52,13 +53,18 @@ def compare_novelty(
     pooled = torch.cat([prompts.enhance(maps_of(batch))[1] for batch in batches])
     trained = baseline_scores(pooled, prompts.units()[1], paper.temperature)
 
-    words = build_words(load_vocabulary(settings.ood.vocabulary), ontology, bank, embed_text, features)
+    vocabulary = load_vocabulary(settings.ood.vocabulary)
+    words = build_words(vocabulary, ontology, bank, embed_text, features)
+    wordings = {"default, nothing outside named": words.naming(())}
+    if whole.names != ontology.names:
+        unrelated = build_words(vocabulary, whole, build_bank(whole, embed_text, settings), embed_text, features).names
+        wordings["default, withheld not named"] = words.naming(unrelated)
+    wordings["default"] = words
     default = settings.model_copy(update={"method": "full"})
     fit = partial(fit_with_words, bank=bank, settings=default, layout=Layout(False), profile=profile, shots=shots)
     return {
         **baseline_scores(features.embedding, bank.prototypes, paper.temperature),
         **{f"{name} + RS-OOD": scores for name, scores in trained.items()},
         **ablation,
-        "default, no vocabulary": fit(features, words.inside_only()).score(features).flatten(),
-        "default": fit(features, words).score(features).flatten(),
+        **{name: fit(features, wording).score(features).flatten() for name, wording in wordings.items()},
     }

@@ -103,7 +103,7 @@ def fit_with_words(
             witnesses = fit_witnesses(features, shots, scorer.read, space, layout, options.distance_weight)
     alarm = alarm_score(settings.false_alarm)
     model = NoveltyModel(layout, space, words, scorer, float(calibrate(torch.tensor(alarm))), torch.empty(0), witnesses)
-    scores = model.score(features if settings.method == "paper" else _glance(features))
+    scores = model.score(_glance(features) if isinstance(scorer, TokenScore) else features)
     diagnostics["share_of_pool_novel"] = round(float((scores > alarm).float().mean()), 4)
     return replace(model, known=torch.sigmoid(10 * (alarm - scores)).mean((1, 2)), diagnostics=diagnostics)
 

@@ -19,7 +19,7 @@ from rsmap.settings.ood import PaperSettings
 
 STAND_INS = 4
 MOST_EXAMPLES = 512
-SPREADS_TO_ALARM = 6.0
+SPREADS_TO_ALARM = 12.0
 PREFIX = "prompts."
 
 

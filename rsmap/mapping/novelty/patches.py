@@ -19,15 +19,24 @@ DIMENSIONS = 96
 SPACE_SAMPLE = 2048
 APPEARANCE_WEIGHT = 1.0
 STEPS = 10
+BATCH = 32
+TOKENS_SAY = 0.35
 SUSPECT_MARGIN = 1.5  # above the scene's ordinary level
 FEWEST_CLAIMS = 3
 CLAIM_SAY, PROFILE_SAY = 0.5, 0.3  # in a prototype, where the examples have 1
+TAUGHT_GAIN, TAUGHT_LOSS = 0.3, 0.7
 DISTANCE_UNIT, MARGIN_UNIT, SUSPECT_UNIT = 0.65, 14.0, 3.0  # how much of each would be novel on its own
 
 
 def joined(features: Features) -> Tensor:
     """(n, F): each patch's embedding and earlier layers."""
     return torch.cat([features.embedding, features.appearance.flatten(1).float()], 1)
+
+
+def gist(features: Features) -> Tensor:
+    """(n, D): what each patch shows, in the space of the texts. Its embedding alone says little about plain ground."""
+    tokens = torch.cat([some.float().sum((1, 2)) for some in features.semantic.split(BATCH)])
+    return features.embedding.lerp(normalize(tokens, dim=1), TOKENS_SAY)
 
 
 def mean_rgb(features: Features) -> Tensor:
@@ -54,42 +63,49 @@ def diffuse(values: Tensor, graph: Neighbours, sharing: float, steps: int = STEP
 
 @dataclass(frozen=True)
 class Crowd(Tensors):
-    """The pool's patches, with which any patch shares its direction and its logits."""
+    """The pool's patches, with which any patch shares its direction."""
 
     space: Space
-    words: Words
     points: Tensor
     directions: Tensor
-    logits: Tensor
     options: OodSettings
 
-    def read(self, vectors: Tensor) -> tuple[Neighbours, Tensor, Tensor]:
-        """The neighbours of (n, F) joined features, and their directions and logits after sharing."""
+    def read(self, vectors: Tensor) -> tuple[Neighbours, Tensor]:
+        """The neighbours of (n, F) joined features, and their directions after sharing."""
         points = directions(self.space, vectors)
         # Skipping the first treats a member of the pool, which is its own nearest, like any other patch.
         near, sharing = nearest(points, self.points, self.options.neighbours, skip=1), self.options.sharing
-        logits = self.words.logits(vectors[:, : self.words.texts.shape[1]]).lerp(near.mean(self.logits), sharing)
-        return near, normalize(points.lerp(near.mean(self.directions), sharing**0.5), dim=1), logits
+        return near, normalize(points.lerp(near.mean(self.directions), sharing**0.5), dim=1)
 
 
 @dataclass(frozen=True)
 class PatchScore(Tensors):
     crowd: Crowd
+    words: Words
+    logits: Tensor
+    """(pool, texts)"""
     prototypes: Tensor
     """(C, d), shorter than 1 for a class that holds little ground."""
     distances: Tensor
     """(pool, 1)"""
     distance_level: float
     margin_level: float
+    taught: float
+    """The share of the classes that have examples."""
 
     def read(self, features: Features) -> Tensor:
         """(n, 1, 1) scores."""
-        words, options = self.crowd.words, self.crowd.options
-        near, points, logits = self.crowd.read(joined(features))
+        words, options = self.words, self.crowd.options
+        near, points = self.crowd.read(joined(features))
+        logits = words.logits(gist(features)).lerp(near.mean(self.logits), options.sharing)
         distance = _distance(points, self.prototypes).lerp(near.mean(self.distances), options.sharing)[:, 0]
         far = options.distance_weight * (distance - self.distance_level) / DISTANCE_UNIT
         margin = words.margin(logits, mean_rgb(features)) - self.margin_level
-        scores = far + margin / MARGIN_UNIT + softplus(margin - SUSPECT_MARGIN, beta=4) / SUSPECT_UNIT
+        suspicion = softplus(margin - SUSPECT_MARGIN, beta=4) / SUSPECT_UNIT
+        # Examples make the distance surer than the words, so it takes over much of their say.
+        scores = (
+            (1 + TAUGHT_GAIN * self.taught) * far + (1 - TAUGHT_LOSS * self.taught) * suspicion + margin / MARGIN_UNIT
+        )
         return (scores - words.veiled(logits) * scores.relu())[:, None, None]
 
 
@@ -99,8 +115,8 @@ def fit_patch_score(
     """`centroids` are the profile's (C, F) mean joined features, zero for a class that it does not know."""
     points = directions(space, joined(features))
     graph, sharing = nearest(points, points, options.neighbours, skip=1), options.sharing
-    logits = diffuse(words.logits(features.embedding), graph, sharing)
-    crowd = Crowd(space, words, points, diffuse(points, graph, sharing**0.5), logits, options)
+    logits = diffuse(words.logits(gist(features)), graph, sharing)
+    crowd = Crowd(space, points, diffuse(points, graph, sharing**0.5), options)
     smoothed = normalize(crowd.directions, dim=1)
     margin = words.margin(logits, mean_rgb(features))
     margin_level = words.level(logits, mean_rgb(features))
@@ -114,8 +130,9 @@ def fit_patch_score(
         members = torch.eye(words.class_count).to(points)[shots.label] * shots.weight[:, None]
         prototypes += normalize(members.T @ crowd.read(joined(shots.features))[1][shots.patch], dim=1)
     prototypes /= prototypes.norm(dim=1, keepdim=True).clamp_min(CLAIM_SAY)
+    taught = len(shots.label.unique()) / words.class_count if shots else 0.0
     distances = diffuse(_distance(smoothed, prototypes), graph, sharing)
-    return PatchScore(crowd, prototypes, distances, ordinary_level(distances), margin_level)
+    return PatchScore(crowd, words, logits, prototypes, distances, ordinary_level(distances), margin_level, taught)
 
 
 def _claims(words: Words, logits: Tensor, trust: Tensor, share: float) -> Tensor:

@@ -21,7 +21,8 @@ LEAST_SPREAD = 0.02
 LOOKS, SHARPNESS, STEPS = 128, 20.0, 2
 TOKEN_SAY = 0.7  # in what a token shows; the rest is its patch's
 ALONE = 1.1  # what a token's own margin must make up for having no support from its look-alikes
-UNIT, UNIT_GROWTH = 2.1, 0.2  # the margin of novel ground; the more things lie outside, the more fit by chance
+UNIT = 1.7  # the margin of novel ground
+PER_EVEN, PER_UNSHARED = 0.2, 1.0  # more fits by chance where more lies outside, and where less is shared
 KEPT_SHIFT, MOST_KEPT = 0.3, 0.75  # a scene that is suspect throughout may be so because of a large event
 
 
@@ -117,5 +118,5 @@ def fit_token_score(features: Features, words: Words, overlap: float, options: O
     logits = normalize(shares.T, p=1, dim=1) @ own
     level = words.level(own.lerp(shares @ logits, options.sharing), colour[:, :3])
     level -= min(MOST_KEPT, KEPT_SHIFT * (level - words.floor))
-    unit = UNIT + UNIT_GROWTH * max(-2, words.even)
+    unit = UNIT + PER_EVEN * max(-2, words.even) + PER_UNSHARED * (1 - options.sharing)
     return TokenScore(words, looks, logits, options.sharing, level, unit, overlap)

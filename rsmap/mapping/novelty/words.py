@@ -1,7 +1,7 @@
 """The evidence of words: does something outside the ontology describe this ground better than anything inside?"""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
 import torch
@@ -48,10 +48,16 @@ class Words(Tensors):
         """Under the level of ordinary ground, so that a very plain scene does not make its mildest oddity novel."""
         return self.even + PLAINEST
 
-    def inside_only(self) -> "Words":
-        """As if the vocabulary named nothing outside the ontology."""
-        count = len(self.names)
-        return replace(self, texts=self.texts[count:], names=(), log_weight=self.log_weight[:0], dark=self.dark[:0])
+    def naming(self, names: Collection[str]) -> "Words":
+        """As if the vocabulary held only these of the things outside."""
+        rows = [row for row, name in enumerate(self.names) if name in names]
+        return replace(
+            self,
+            texts=torch.cat([self.texts[rows], self.texts[len(self.names) :]]),
+            names=tuple(self.names[row] for row in rows),
+            log_weight=self.log_weight[rows],
+            dark=self.dark[rows],
+        )
 
     def logits(self, meanings: Tensor) -> Tensor:
         """(n, D) vectors in the space of the texts, against every text."""
