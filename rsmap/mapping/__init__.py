@@ -2,7 +2,7 @@
 
 from rsmap.mapping.layout import Layout, cells_per_stride
 from rsmap.mapping.learning import learn_profile
-from rsmap.mapping.mapper import Cells, Mapper, fit_mapper, score_block
+from rsmap.mapping.mapper import Cells, Mapper, fit_mapper, pool_size, score_block
 from rsmap.mapping.review import Spot
 from rsmap.mapping.samples import Pool, Shots
 
@@ -16,5 +16,6 @@ __all__ = [
     "cells_per_stride",
     "fit_mapper",
     "learn_profile",
+    "pool_size",
     "score_block",
 ]

@@ -60,6 +60,11 @@ class Mapper(Tensors):
     diagnostics: dict[str, Any]
 
 
+def pool_size(ontology: Ontology, settings: Settings, layout: Layout) -> int:
+    """The most patches that a fit uses."""
+    return min(settings.pool_size, FINE_POOL) if context_weight(ontology, settings, layout) < 1 else settings.pool_size
+
+
 @torch.no_grad()
 def fit_mapper(
     pool: Pool,
@@ -73,8 +78,8 @@ def fit_mapper(
     """All tensors lie on the device that is to do the work."""
     device, text = pool.index.device, partial(embed_text, spec)
     rows = torch.arange(len(pool.index), device=device)
-    if len(rows) > FINE_POOL and context_weight(ontology, settings, layout) < 1:
-        rows = evenly(len(rows), FINE_POOL, device)
+    if len(rows) > (size := pool_size(ontology, settings, layout)):
+        rows = evenly(len(rows), size, device)
         pool = pool[rows]
     bank = build_bank(ontology, text, settings).to(device)
     group = profile.groups.get("novelty") if profile else None

@@ -18,7 +18,7 @@ from dask.system import CPU_COUNT
 from distributed import Client, KilledWorker, Nanny, Scheduler, Security, SpecCluster, as_completed, get_worker
 
 from rsmap.encoder import pick_device
-from rsmap.errors import ClusterError, UsageError
+from rsmap.errors import ClusterError, RsmapError, UsageError
 from rsmap.pipeline.executor import Answer, Item, compute
 from rsmap.settings import ComputeSettings
 
@@ -44,7 +44,9 @@ class Cluster:
         pending = {future.key: item for future, item in zip(futures, items, strict=True)}
         try:
             for future in as_completed(futures, loop=self.client.loop):
-                receive(pending.pop(future.key), future.result())
+                if isinstance(answer := future.result(), RsmapError):
+                    raise answer
+                receive(pending.pop(future.key), answer)
                 future.release()
         except KilledWorker as error:
             raise ClusterError(
@@ -113,7 +115,11 @@ def _opaque(value: object) -> Any:
     return delayed(value, name=f"rsmap-{uuid.uuid4().hex}", traverse=False)
 
 
-def _run(work: Callable[[Item], Answer], item: Item) -> Answer:
+def _run(work: Callable[[Item], Answer], item: Item) -> Answer | RsmapError:
     # Dask holds a worker's libraries to one thread, but here one task at a time computes for the whole worker.
     torch.set_num_threads(get_worker().state.nthreads)
-    return work(item)
+    try:
+        return work(item)
+    except RsmapError as error:
+        # Raised, it would fill the worker's log, and lose its type if its cause could not be pickled.
+        return type(error)(*error.args)

@@ -9,7 +9,7 @@ import numpy as np
 
 from rsmap.errors import OutputError, SceneError
 from rsmap.examples import labels_on
-from rsmap.mapping import Mapper
+from rsmap.mapping import Mapper, pool_size
 from rsmap.outputs import Found, MapResult, ResultFolder, Spot
 from rsmap.pipeline.backdrop import read_backdrop
 from rsmap.pipeline.executor import Executor, compute
@@ -56,7 +56,8 @@ def map_scene(
             found = _under_cloud(plan)
         else:
             if mapper is None:
-                pool = Selection((patches,), choose([held], job.settings.pool_size, job.settings.seed))
+                size = pool_size(job.ontology, job.settings, plan.layout)
+                pool = Selection((patches,), choose([held], size, job.settings.seed))
                 fitting = Fitting(pool, examples, job.ontology, plan.profile, job.settings, plan.layout, one_scene=True)
                 with stages.stage("fit"):
                     mapper = compute(executor, fitting.mapper)
