@@ -8,17 +8,7 @@ import torch
 from torch import Tensor
 
 from rsmap.encoder import Features
-from rsmap.mapping.fine import (
-    Evidence,
-    FineModel,
-    Tokens,
-    build_evidence,
-    fit_fine,
-    fused_views,
-    kernel,
-    unpack,
-    water_class,
-)
+from rsmap.mapping.fine import Evidence, FineModel, Tokens, build_evidence, fit_fine, fused_views, kernel, unpack
 from rsmap.mapping.layout import Canvas, Layout
 from rsmap.mapping.patches import PatchModel, fit_patches
 from rsmap.mapping.review import CANDIDATES, Spot, most_helpful
@@ -106,9 +96,7 @@ def fit_classifier(
     options, plain = settings.fine, settings.method == "zero-shot"
     if plain:
         options, shots = options.model_copy(update={"consensus": 0.0, "contrast": 0.0}), None
-    evidence = (
-        build_evidence(bank, profile, water_class(ontology)) if settings.method == "full" else Evidence(bank.prototypes)
-    )
+    evidence = build_evidence(ontology, bank, profile) if settings.method == "full" else Evidence(bank.prototypes)
     fine, sample, cells = fit_fine(pool, shots, evidence, partial(_context, patches, weight), layout, options)
     best, guesses = sample.probabilities.max(1)
     asked = sample[:CANDIDATES] if fine.teaching is None else fine.teaching.examples.then(sample[:CANDIDATES])

@@ -14,8 +14,7 @@ from rsmap.ontology import load_ontology
 from rsmap.profile import Profile
 from rsmap.settings import Settings
 
-# The model takes calm grey water for haze, so cloud must also be pale in every colour.
-DARKEST_CLOUD = 0.36
+DARKEST_CLOUD = 0.25
 ROUNDS = 2
 
 
@@ -38,4 +37,4 @@ def build_clouds(spec: EncoderSpec, profile: Profile | None) -> Clouds:
     """With `profile` None, from text alone."""
     ontology = load_ontology("landcover")
     bank = build_bank(ontology, partial(embed_text, spec), Settings())
-    return Clouds(build_evidence(bank, profile), [land.unobserved for land in ontology.classes].index(True))
+    return Clouds(build_evidence(ontology, bank, profile), [land.unobserved for land in ontology.classes].index(True))

@@ -4,7 +4,8 @@ import pytest
 import torch
 from torch.nn.functional import normalize, one_hot
 
-from rsmap.mapping.fine import Evidence, train_head, water_class
+from rsmap.mapping.fine import Evidence, train_head
+from rsmap.mapping.fine.optics import Optics, optics_of
 from rsmap.mapping.review import most_helpful
 from rsmap.ontology import load_ontology
 from tests.mapping.world import CELLS, CLASSES, PROTOTYPES, world
@@ -75,7 +76,7 @@ def test_a_scene_of_one_valid_cell_is_mapped():
 def test_infrared_water_outweighs_the_picture():
     scene = world()
     scene.features.water[0] = 1
-    classes = scene.read(scene.fit(evidence=Evidence(PROTOTYPES, water=3))[0]).argmax(-1)
+    classes = scene.read(scene.fit(evidence=Evidence(PROTOTYPES, optics=Optics(water=3)))[0]).argmax(-1)
     assert (classes[:CELLS, :CELLS] == 3).all()
     assert (classes == scene.truth)[CELLS:].float().mean() > 0.97
 
@@ -84,7 +85,14 @@ def test_infrared_water_outweighs_the_picture():
     ("names", "index"), [("landcover", 7), ("trees,Open Water", 1), ("river,sea", None), ("eurosat", None)]
 )
 def test_only_a_class_for_all_water_takes_the_infrared(names, index):
-    assert water_class(load_ontology(names)) == index
+    assert optics_of(load_ontology(names)).water == index
+
+
+def test_dark_ground_is_not_snow_whatever_the_model_says():
+    scene = world(named=(2, 1, 2, 3))
+    classes = scene.read(scene.fit(evidence=Evidence(PROTOTYPES, optics=Optics(white=(2,))), contrast=0)[0])[..., 2]
+    assert classes[scene.truth == 0].mean() < 0.6 < classes[scene.truth == 2].mean()
+    assert optics_of(load_ontology("cloud forest,Snow,clouds")).white == (1, 2)
 
 
 @pytest.fixture(scope="module")

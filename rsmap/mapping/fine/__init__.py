@@ -1,6 +1,6 @@
 """Fine detail: a class for each cell, from the tokens and colours of the same encoder pass."""
 
-from rsmap.mapping.fine.evidence import GROUP, Evidence, build_evidence, water_class
+from rsmap.mapping.fine.evidence import GROUP, Evidence, build_evidence
 from rsmap.mapping.fine.looks import Tokens, fused_views, unpack
 from rsmap.mapping.fine.model import FineModel, fit_fine
 from rsmap.mapping.fine.teaching import kernel
@@ -17,5 +17,4 @@ __all__ = [
     "kernel",
     "train_head",
     "unpack",
-    "water_class",
 ]

@@ -59,7 +59,7 @@ class FineModel(Tensors):
             logits = self.consensus.of(looks).add_(self.own_part(text, corrections))
         links = link(weighed(looks, EDGE_WEIGHTS) * EDGE_SHARPNESS, canvas.cells(tokens.features.valid) > 0)
         probabilities = (links.smooth(logits, self.settings.rounds) / TEMPERATURE).softmax(-1)
-        reading = Reading(looks, links, self.evidence.flood(probabilities, tokens.features, canvas))
+        reading = Reading(looks, links, self.evidence.optics.flood(probabilities, tokens.features, canvas))
         if self.teaching:
             scores = self.teaching.scores(points_of(reading, canvas, places)).view_as(probabilities)
             return Reading(looks, links, self.teaching.probabilities(links.smooth(scores, self.settings.rounds)))
@@ -74,7 +74,7 @@ class FineModel(Tensors):
         values = canvas.tokens(self.token_values(tokens) - self.position_bias)
         text, looks = values.tensor_split([context.shape[1]], -1)
         text = text + canvas.patches(self.evidence.of_patches(tokens.features) + context)
-        corrections = torch.zeros_like(text) + self.evidence.corrections(tokens, canvas)
+        corrections = self.evidence.corrections(tokens, canvas)
         return torch.cat([self.looks.of_cells(tokens.features, canvas), looks], -1), text, corrections
 
     def token_values(self, tokens: Tokens) -> Tensor:
