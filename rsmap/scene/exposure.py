@@ -50,6 +50,8 @@ def expose_bytes(values: Floats, pixel_size: float | None) -> tuple[Tone, str]:
     # Sea and forest are dark in any rendering, but seen through air their blue is never this low.
     if from_space and median < 75 and dark[2] < 50:
         has_haze = dark[2] > dark[1] > dark[0] and dark[2] > 1.5 * dark[0] and dark[2] > 12
+        # Corrected imagery may keep some haze over its darkest ground, but then its plants are greener than blue.
+        has_haze = has_haze and np.mean(values[1] > 1.1 * values[2]) < 0.1
         gain = float(np.clip(DARKEST_BYTES[2] / dark[2] if has_haze else 110 / max(high, 1), 1, MAX_GAIN))
         tone = _through(dark, np.maximum(DARKEST_BYTES, dark * gain), 255 / gain)
         return _keep_highlights(tone, values) if gain > 1 else tone, "a dark 8-bit rendering, brightened"

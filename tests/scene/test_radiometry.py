@@ -54,6 +54,7 @@ def test_however_reflectance_is_stored_it_looks_the_same(tmp_path, store, option
         ("LC08.tif", lambda: ((surface() / 1e4 + 0.2) / 2.75e-5).astype("uint16")),
         ("LC08.tif", lambda: reflectance() * 5 + 5000),
         ("tci.tif", lambda: as_bytes(surface() * 1.1)),
+        ("tci_with_some_haze.tif", lambda: as_bytes(surface() * 1.1 + np.array([0, 0, 100])[:, None, None])),
         ("dark.tif", lambda: as_bytes(reflectance() * 0.3)),
         ("hazy.tif", lambda: (as_bytes(reflectance()) * 0.6 + 102).astype("uint8")),
     ],
