@@ -128,7 +128,8 @@ def _classify(
         with DEVICE_LOCK:
             placed = mapper.to(features.embedding.device)
             cells = score_block(placed, features, (len(features), 1), (start, 0), batch.embed)
-            scores = cells.top3[..., 0].T, cells.confidence[:, 0], placed.patches.predict(features, batch.embed)
+            every_class = placed.classifier.patches.predict(features, batch.embed)
+            scores = cells.top3[..., 0].T, cells.confidence[:, 0], every_class
         parts.append([values.cpu().numpy() for values in scores])
     top3, confidence, probabilities = map(np.concatenate, zip(*parts, strict=True))
     accepted = confidence >= mapper.accept_threshold

@@ -9,7 +9,7 @@ from torch import Tensor
 from rsmap.encoder import Features
 from rsmap.errors import ProfileError
 from rsmap.mapping.patches_views import Viewer
-from rsmap.mapping.samples import Embed
+from rsmap.mapping.samples import Embed, evenly
 from rsmap.oats import PromptBank, Tensors, active_stages
 from rsmap.oats.diagnostics import diagnose
 from rsmap.oats.full import FullModel, fit_full
@@ -21,6 +21,10 @@ from rsmap.settings import Settings
 
 GROUP = "patches"
 """The name of this method's statistics in a profile."""
+SAMPLE = 1024
+"""The most patches of the pool that are looked at for a mean or a quantile."""
+ROUNDING = 1e-3
+"""Keeps the limit of doubt off a patch's own confidence, where rounding would decide on its second view."""
 
 
 @dataclass(frozen=True)
@@ -66,19 +70,22 @@ def fit_patches(
     base = viewer.vectors(features)
     pool = viewer.fused(base, torch.arange(len(base), device=base.device), embed, views)
     weights = pool.new_ones(len(pool)) if known is None else known.to(pool)
-    examples = _examples(shots, viewer, pool)
+    examples, sample = _examples(shots, viewer, pool), evenly(len(pool), SAMPLE, pool.device)
     head: FullModel | PaperModel
     if "self-training" in stages:
-        recalled = _recalled(profile, pool, bank, settings) if viewer.appearance else None
+        recalled = _recalled(profile, pool[sample], bank, settings) if viewer.appearance else None
         head = fit_full(pool, weights, examples, bank, recalled, settings.prior == "uniform", options.self_training)
     else:
         head = fit_paper(pool, weights, examples, bank, stages, options)
-    probabilities = head.probabilities(pool)
+    probabilities = head.probabilities(pool[sample])
     confidence, doubt = probabilities.amax(1), 0.0
     if "views" in stages and not all_views and settings.quality == "balanced":
-        doubt = min(options.views.doubt, float(confidence.quantile(options.views.budget)))
-    diagnostics = {"stages": list(stages), "views_per_patch": views + float((confidence < doubt).float().mean())}
-    return PatchModel(viewer, head, views, doubt, diagnostics | diagnose(probabilities, features.embedding, bank))
+        doubt = min(options.views.doubt, float(confidence.quantile(options.views.budget)) - ROUNDING)
+    doubted = round(float((confidence < doubt).float().mean()), 4)
+    diagnostics: dict[str, Any] = {"stages": list(stages), "views_per_patch": views + doubted}
+    fused = pool[sample, : bank.prototypes.shape[1]] if embed and views > 1 else None
+    diagnostics |= diagnose(probabilities, features.embedding[sample], fused, bank)
+    return PatchModel(viewer, head, views, doubt, diagnostics)
 
 
 @torch.no_grad()
@@ -109,11 +116,11 @@ def _examples(shots: tuple[Features, Tensor] | None, viewer: Viewer, pool: Tenso
     return viewer.vectors(shots[0]).to(pool), identity[shots[1].to(pool.device)]
 
 
-def _recalled(profile: Profile | None, pool: Tensor, bank: PromptBank, settings: Settings) -> Recalled | None:
+def _recalled(profile: Profile | None, sample: Tensor, bank: PromptBank, settings: Settings) -> Recalled | None:
     if profile is None or GROUP not in profile.groups:
         return None
     group = profile.groups[GROUP]
-    memory = Memory.unpack(group.tensors).to(pool.device)
-    if len(memory.space.mean) != pool.shape[1]:
+    memory = Memory.unpack(group.tensors).to(sample.device)
+    if len(memory.space.mean) != sample.shape[1]:
         raise ProfileError(f"the profile {profile.name} holds other features than this run's; fit it again")
-    return recall(memory, group.rows(bank.fingerprints), bank, settings.oats.self_training)
+    return recall(memory, group.rows(bank.fingerprints), bank, sample, settings.oats.self_training)

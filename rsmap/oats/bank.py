@@ -25,6 +25,8 @@ class PromptBank(Tensors):
     """(C, D) unit rows, eq. 9."""
     directions: Tensor
     """(C, D): the prototypes with the confuser terms of eq. 13 and 15 folded in."""
+    bare: Tensor
+    """(C, D) unit rows: each class's name alone."""
     confusers: Tensor
     """(C, C): each row averages over that class's confusers, or is zero."""
     parents: Tensor
@@ -84,6 +86,7 @@ def build_bank(ontology: Ontology, embed_text: Callable[[Sequence[str]], Tensor]
     return PromptBank(
         prototypes=positive,
         directions=directions,
+        bare=embedded([plain_prompt(land.name) for land in classes]),
         confusers=confusers,
         parents=embedded(parents),
         parent_of=torch.tensor([parents.index(family) for family in families if parents], device=table.device).long(),

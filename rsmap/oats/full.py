@@ -6,11 +6,11 @@ import torch
 from torch import Tensor
 
 from rsmap.oats.bank import PromptBank
-from rsmap.oats.discriminant import fit_discriminant
+from rsmap.oats.examples import Taught, teach
 from rsmap.oats.recall import Recalled
 from rsmap.oats.selftraining import Members, Refined, self_train
 from rsmap.oats.space import Space, fit_space
-from rsmap.oats.tensors import Affine, Tensors
+from rsmap.oats.tensors import Tensors
 from rsmap.settings.oats import SelfTrainingSettings
 
 
@@ -20,12 +20,12 @@ class Anchor(Tensors):
 
     bank: PromptBank
     recalled: Recalled | None
-    examples: Affine
-    """Over the pool's coordinates; zero for a class without examples."""
+    taught: Taught
 
-    def logits(self, vectors: Tensor, coordinates: Tensor) -> Tensor:
-        """(n, C)"""
-        logits = self.bank.logits(vectors[:, : self.bank.prototypes.shape[1]]) + self.examples.logits(coordinates)
+    def logits(self, vectors: Tensor, coordinates: Tensor, directions: Tensor) -> Tensor:
+        """(n, C), from each patch's vector and its place in the pool's space."""
+        logits = self.bank.logits(vectors[:, : self.bank.prototypes.shape[1]])
+        logits = logits + self.taught.logits(coordinates, directions)
         return logits + self.recalled.logits(vectors) if self.recalled else logits
 
 
@@ -40,7 +40,8 @@ class FullModel(Tensors):
     def probabilities(self, vectors: Tensor) -> Tensor:
         """(n, F) to (n, C)."""
         x = self.space.coordinates(vectors)
-        return self.refined.probabilities(self.anchor.logits(vectors, x), x, self.space.directions(x))
+        directions = self.space.directions(x)
+        return self.refined.probabilities(self.anchor.logits(vectors, x, directions), x, directions)
 
 
 def fit_full(
@@ -56,10 +57,8 @@ def fit_full(
     vectors, labels = torch.cat([pool, examples[0]]), examples[1]
     space = fit_space(vectors, bank.prototypes.shape[1], settings.appearance_weight, settings.dimensions)
     x = space.coordinates(vectors)
-    taught = fit_discriminant(
-        labels.T @ x[len(pool) :], labels.sum(0), space.variances.diag(), x.new_tensor(len(x)), settings.ridge
-    )
-    anchor = Anchor(bank, recalled, taught.affine(settings.example_weight))
-    weights = torch.cat([weights, weights.new_full((len(labels),), settings.example_count)])
-    members = Members(x, anchor.logits(vectors, x), weights, labels)
-    return FullModel(space, anchor, self_train(members, space, uniform, settings))
+    anchor = Anchor(bank, recalled, teach(x[len(pool) :], labels, space, len(x), settings.examples))
+    weights = torch.cat([weights, weights.new_full((len(labels),), settings.examples.count)])
+    directions = space.directions(x)
+    members = Members(x, directions, anchor.logits(vectors, x, directions), weights, labels)
+    return FullModel(space, anchor, self_train(members, uniform, settings))

@@ -31,29 +31,37 @@ class Recalled(Tensors):
     discriminant: Affine
     floors: Tensor
 
-    def familiarity(self, coordinates: Tensor) -> Tensor:
-        """(n,) in 0..1."""
-        held = coordinates.square().mean(1) / self.usual_energy.clamp_min(TINY)
-        return ((held - STRANGE) / (FAMILIAR - STRANGE)).clamp(0, 1)
-
     def logits(self, vectors: Tensor) -> Tensor:
         """(n, F) to (n, C)."""
         coordinates = self.space.coordinates(vectors)
-        return torch.maximum(self.familiarity(coordinates)[:, None], self.floors) * self.discriminant.logits(
-            coordinates
-        )
+        say = torch.maximum(familiarity(coordinates, self.usual_energy)[:, None], self.floors)
+        return say * self.discriminant.logits(coordinates)
 
 
-def recall(memory: Memory, rows: Sequence[int], bank: PromptBank, settings: SelfTrainingSettings) -> Recalled:
-    """The evidence for the bank's classes; `rows` places each among the memory's classes, or is -1."""
-    row = torch.tensor(rows, device=memory.class_counts.device)
+def familiarity(coordinates: Tensor, usual_energy: Tensor) -> Tensor:
+    """(n,) in 0..1, from (n, d) coordinates in the profile's space."""
+    held = coordinates.square().mean(1) / usual_energy.clamp_min(TINY)
+    return ((held - STRANGE) / (FAMILIAR - STRANGE)).clamp(0, 1)
+
+
+def recall(
+    memory: Memory, rows: Sequence[int], bank: PromptBank, sample: Tensor, settings: SelfTrainingSettings
+) -> Recalled:
+    """The evidence for the bank's classes; `rows` places each among the memory's classes, or is -1.
+
+    `sample` holds (n, F) vectors of the pool.
+    """
+    row, weight = torch.tensor(rows, device=memory.class_counts.device), settings.profile_weight
+    if max(rows) < 0:
+        # Landmarks named by text alone help only where the whole scene is like the profile's imagery.
+        weight *= float(familiarity(memory.space.coordinates(sample), memory.usual_energy).mean())
     if min(rows) >= 0:
         every = _fit(memory, memory.class_means * memory.class_counts[:, None], memory.class_counts, settings)
         fitted = Discriminant(every.means[row], every.counts[row], every.precision)
     else:
         fitted = _name_landmarks(memory, row, bank, settings)
     floors = TAUGHT_FLOOR * ((row >= 0) & (memory.class_examples[row] > 0))
-    return Recalled(memory.space, memory.usual_energy, fitted.affine(settings.profile_weight), floors)
+    return Recalled(memory.space, memory.usual_energy, fitted.affine(weight), floors)
 
 
 def _name_landmarks(memory: Memory, row: Tensor, bank: PromptBank, settings: SelfTrainingSettings) -> Discriminant:

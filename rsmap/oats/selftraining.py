@@ -8,15 +8,15 @@ from torch import Tensor
 from rsmap.oats.discriminant import fit_discriminant
 from rsmap.oats.graph import nearest
 from rsmap.oats.refinement import balancing_bias
-from rsmap.oats.space import Space
-from rsmap.oats.tensors import TINY, Affine, Tensors
+from rsmap.oats.tensors import TINY, Affine, Tensors, entropy, weighted_mean
 from rsmap.settings.oats import Evidence, SelfTrainingSettings
 
 # Bounds what neighbours, and a small share, can hold against a class: a lone patch of it can still be found.
 GRAPH_FLOOR = 0.02
 SHARE_FLOOR = 0.03
-PATCHES_PER_NEIGHBOUR = 12
+PATCHES_PER_NEIGHBOUR = 8
 BALANCING_STEPS = 15
+LEAST_PRESENT = 2
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class Members:
     """The n patches that a fit learns from: the pool first, then any examples."""
 
     coordinates: Tensor
+    directions: Tensor
     anchor: Tensor
     """(n, C) logits that the pool has no say in."""
     weights: Tensor
@@ -58,17 +59,26 @@ def share_bias(assignments: Tensor, weights: Tensor) -> Tensor:
     return ((1 - SHARE_FLOOR) * counts / counts.sum() + SHARE_FLOOR / len(counts)).log()
 
 
-def self_train(members: Members, space: Space, uniform: bool, settings: SelfTrainingSettings) -> Refined:
+def pool_trust(anchor: Tensor, weights: Tensor, uniform: bool, half_trust: float) -> float:
+    """How far the pool is believed, in 0..1. A handful of patches a class says little, and then the anchor decides.
+
+    Under the scene's own shares only the classes that seem to be there count, so a long ontology costs nothing.
+    """
+    present = float(entropy(weighted_mean(anchor.softmax(1), weights)).exp())
+    classes = anchor.shape[1] if uniform else max(present, LEAST_PRESENT)
+    patches = float(weights.sum()) / classes
+    return patches**2 / (patches**2 + half_trust**2)
+
+
+def self_train(members: Members, uniform: bool, settings: SelfTrainingSettings) -> Refined:
     """Assign the pool round by round. The anchor counts in every round, so classes cannot drift from their names."""
-    x, weights = members.coordinates, members.weights
-    (count, classes), pool = members.anchor.shape, slice(len(x) - len(members.labels))
-    total = weights.sum().clamp_min(TINY)
-    # A handful of patches says little about classes, and then the anchor alone decides.
-    trust = float(total**2 / (total**2 + (settings.half_trust * classes) ** 2))
-    moment = (x.T * weights) @ x / total
-    directions = space.directions(x)
-    neighbours = max(1, min(settings.neighbours, count // PATCHES_PER_NEIGHBOUR))
+    x, weights, pool = members.coordinates, members.weights, slice(len(members.anchor) - len(members.labels))
+    total, trust = weights.sum().clamp_min(TINY), pool_trust(members.anchor, weights, uniform, settings.half_trust)
+    moment, directions = (x.T * weights) @ x / total, members.directions
+    neighbours = max(1, min(settings.neighbours, len(x) // PATCHES_PER_NEIGHBOUR))
     graph = nearest(directions, directions, neighbours, skip=1)
+    # Text errs on single patches at random, and much less on a group of similar ones.
+    shared = members.anchor.lerp(graph.mean(members.anchor), 0.0 if uniform else trust * settings.anchor_sharing)
 
     def anchor_weight(evidence: Evidence) -> float:
         return 1 + trust * (evidence.anchor - 1)
@@ -82,12 +92,11 @@ def self_train(members: Members, space: Space, uniform: bool, settings: SelfTrai
         return trust * evidence.shares * share_bias(assignments[pool], weights[pool])
 
     search = settings.uniform if uniform else settings.scene
-    offset = bias(members.anchor, assign(members.anchor), search) if uniform else x.new_zeros(classes)
-    assignments = assign(members.anchor + offset)
-    for evidence in [search] * settings.rounds + [settings.final]:
+    assignments = assign(shared + bias(shared, assign(shared), search) if uniform else shared)
+    for anchor, evidence in [(shared, search)] * settings.rounds + [(members.anchor, settings.final)]:
         fitted, pull = assignments, assignments * weights[:, None]
         discriminant = fit_discriminant(pull.T @ x, pull.sum(0), moment, total, settings.ridge)
-        logits = anchor_weight(evidence) * members.anchor + trust * (
+        logits = anchor_weight(evidence) * anchor + trust * (
             evidence.discriminant * discriminant.held_out_logits(x, pull)
             + evidence.graph * (graph.mean(fitted) + GRAPH_FLOOR).log()
         )

@@ -11,7 +11,7 @@ from rsmap.oats.tensors import TINY, Tensors, eigen
 # Keeps a feature that hardly varies in the pool, as on open sea, from being scaled up to pure noise.
 SPREAD_FLOOR = 0.1
 LEAST_SPREAD = 1e-4
-POWER_STEPS = 2
+SKETCH_ROWS = 1024
 GRAPH_DIMENSIONS = 96
 GRAPH_WHITENING = 0.35
 
@@ -29,7 +29,8 @@ class Space(Tensors):
 
     def coordinates(self, vectors: Tensor) -> Tensor:
         """(n, F) to (n, d)."""
-        return normalize((vectors - self.mean) * self.scale, dim=1) @ self.basis
+        standard = (vectors - self.mean).mul_(self.scale)
+        return standard @ self.basis / standard.norm(dim=1, keepdim=True).clamp_min(TINY)
 
     def directions(self, coordinates: Tensor) -> Tensor:
         """Unit rows to find neighbours with: the leading coordinates, partly whitened so that no one of them rules."""
@@ -39,7 +40,9 @@ class Space(Tensors):
 
 def fit_space(vectors: Tensor, embedding_width: int, appearance_weight: float, dimensions: int) -> Space:
     """`vectors` is (n, F): each embedding, followed by the patch's appearance if it has one."""
-    mean, spread = vectors.mean(0), vectors.std(0, correction=0)
+    mean = vectors.mean(0)
+    centred = vectors - mean
+    spread = centred.square().mean(0).sqrt()
     parts = zip(spread.tensor_split([embedding_width]), (1.0, appearance_weight), strict=True)
     scale = torch.cat(
         [
@@ -48,7 +51,7 @@ def fit_space(vectors: Tensor, embedding_width: int, appearance_weight: float, d
             if len(part)
         ]
     )
-    standard = normalize((vectors - mean) * scale, dim=1)
+    standard = normalize(centred.mul_(scale), dim=1)
     variances, basis = principal_axes(standard, min(dimensions, *standard.shape))
     unit = variances.mean().clamp_min(TINY)
     return Space(mean, scale, basis / unit.sqrt(), variances / unit)
@@ -57,11 +60,11 @@ def fit_space(vectors: Tensor, embedding_width: int, appearance_weight: float, d
 def principal_axes(rows: Tensor, count: int) -> tuple[Tensor, Tensor]:
     """The leading (count,) second moments and (F, count) axes of (n, F) rows, by subspace iteration.
 
-    The start is the same on every device and does not depend on the order of the rows.
+    The start is the same on every device. The first step only has to come near, so it sees a sample of the rows.
     """
     basis = torch.randn(rows.shape[1], count, generator=torch.Generator().manual_seed(0)).to(rows)
-    for _ in range(POWER_STEPS):
-        basis = torch.linalg.qr((rows.T @ (rows @ basis)).cpu()).Q.to(rows)
+    for seen in (rows[:: max(1, len(rows) // SKETCH_ROWS)], rows):
+        basis = torch.linalg.qr((seen.T @ (seen @ basis)).cpu()).Q.to(rows)
     projected = rows @ basis
     variances, rotation = eigen(projected.T @ projected / len(rows))
     return variances, basis @ rotation

@@ -67,7 +67,7 @@ def load_profile(path: Path, encoder: str | None = None) -> Profile:
     if encoder is not None and header.encoder != encoder:
         raise ProfileError(
             f"{path} was made for another model or preprocessing ({header.encoder}, not {encoder}); use the "
-            "--model, --quality and --patch that it was fitted with, or fit it again with rsmap fit"
+            "--model that it was fitted with, or fit it again with rsmap fit"
         )
     flat = load(path.read_bytes())
     groups = {

@@ -140,6 +140,20 @@ class Evidence(Section):
     """The log of each class's share of the pool."""
 
 
+class ExampleSettings(Section):
+    """How examples of whole patches count."""
+
+    count: PositiveFloat = 5.0
+    """The pool patches that one example counts for."""
+    discriminant_weight: NonNegativeFloat = 0.5
+    """In the anchor, against 1 for the text."""
+    ridge: PositiveFloat = 1.5
+    """Of the discriminant, in units of the mean variance."""
+    regression_weight: NonNegativeFloat = 12.0
+    """The logits that a patch gains by being just like a class's examples."""
+    regression_ridge: PositiveFloat = 0.3
+
+
 class SelfTrainingSettings(Section):
     """The refinement of the full method."""
 
@@ -149,23 +163,22 @@ class SelfTrainingSettings(Section):
     ridge: PositiveFloat = 0.5
     """Added to the within-class covariance, in units of the mean variance."""
     neighbours: PositiveInt = 15
+    anchor_sharing: Share = 0.5
+    """While assigning the pool under its own shares, the part of a patch's anchor that comes from its neighbours."""
     rounds: PositiveInt = 25
-    half_trust: PositiveFloat = 6.0
+    half_trust: PositiveFloat = 8.0
     """The patches a class at which what the pool says counts half."""
-    uniform: Evidence = Evidence(anchor=0.5, discriminant=0.4, graph=0.5)
+    uniform: Evidence = Evidence(anchor=0.5, discriminant=0.5, graph=0.2)
     """While assigning the pool under equal shares."""
-    scene: Evidence = Evidence(anchor=0.9, discriminant=0.5, graph=1.0, shares=1.1)
+    scene: Evidence = Evidence(anchor=0.9, discriminant=0.5, graph=1.0, shares=1.0)
     """While assigning the pool under its own shares."""
-    final: Evidence = Evidence(anchor=0.5, discriminant=0.11, graph=0.6, shares=0.5)
+    final: Evidence = Evidence(anchor=0.5, discriminant=0.11, graph=0.6, shares=0.3)
     """When scoring. Softer than the others, so that confidence is a probability."""
-    hedge: Share = 0.25
+    hedge: Share = 0.2
     """Under the scene's own shares, the chance that the pool misleads: this much probability follows the anchor."""
     profile_weight: NonNegativeFloat = 0.35
     """Of the profile's discriminant in the anchor, against 1 for the text."""
-    example_weight: NonNegativeFloat = 0.3
-    """Of the examples' discriminant in the anchor."""
-    example_count: PositiveFloat = 5.0
-    """The pool patches that one example counts for."""
+    examples: ExampleSettings = ExampleSettings()
 
 
 class OatsSettings(Section):
