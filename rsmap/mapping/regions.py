@@ -1,4 +1,4 @@
-"""What an analyst is told about each novel region: its nearest class, a name for it, and its look-alikes."""
+"""What an analyst is told about each novel region: a name for it, and its look-alikes."""
 
 from dataclasses import dataclass
 
@@ -8,17 +8,15 @@ from torch.nn.functional import normalize
 
 from rsmap.encoder import Features
 from rsmap.mapping.novelty import NoveltyModel
-from rsmap.mapping.novelty.patches import directions, gist, joined
+from rsmap.mapping.novelty.patches import gist, joined
 from rsmap.mapping.novelty.tokens import meanings, on_tokens
 
-ALIKE = 0.3  # the cosine, in the pool's space, at which two regions with one suggested name look alike
+ALIKE = 0.1  # the cosine, in the pool's space, at which two regions with one suggested name look alike
 SAME = 0.6  # and at which they do whatever their names
 
 
 @dataclass(frozen=True)
 class RegionNote:
-    nearest_class: int
-    """An index into the ontology's classes."""
     suggested_name: str | None
     """None if the ontology covers the whole vocabulary."""
     group: int
@@ -39,13 +37,12 @@ def describe_regions(model: NoveltyModel, features: Features, owner: Tensor, sha
         shown = meanings(features.semantic, features.embedding[:, None, None])
         meaning = (tokens * shown).sum((1, 2)) / tokens.sum((1, 2))
     rgb = (features.colour[..., :3] * inside[..., None]).sum((1, 2)) / area[:, None]
-    logits = words.logits(members @ meaning)
-    nearest = words.classes(logits).masked_fill(words.veil[: words.class_count], -torch.inf).argmax(1).tolist()
     names: list[str | None] = [None] * len(members)
     if words.names:
-        names = [words.names[index] for index in words.outside(logits, members @ rgb).argmax(1).tolist()]
-    looks = normalize(members @ directions(model.space, joined(features)), dim=1)
-    return [RegionNote(*note) for note in zip(nearest, names, _groups(looks.cpu(), names), strict=True)]
+        logits = words.outside(words.logits(members @ meaning), members @ rgb)
+        names = [words.names[index] for index in logits.argmax(1).tolist()]
+    looks = normalize(members @ model.space.coordinates(joined(features)), dim=1)
+    return [RegionNote(*note) for note in zip(names, _groups(looks.cpu(), names), strict=True)]
 
 
 def _groups(looks: Tensor, names: list[str | None]) -> list[int]:

@@ -40,8 +40,8 @@ entries:
   - {name: algal bloom, synonyms: [algae], looks: [bright green swirls of algae in water]}
   - name: image fault
     synonyms: [artefact]
-    looks: [a corrupted image with digital noise, stripes and blocks of garish colour]
-    weight: 4
+    looks: [a corrupted image with random noise and blocks of garish colour]
+    weight: 2
 
   # Ground that is dug or dumped on
   - {name: mine, synonyms: [open-pit mine, mining, mineral extraction], looks: [a terraced open pit with haul roads]}
@@ -50,7 +50,7 @@ entries:
   - {name: landfill, synonyms: [dump], looks: [heaps of rubbish at a waste dump]}
   - {name: evaporation ponds, synonyms: [salt works], looks: [pink and turquoise rectangular salt ponds]}
   - {name: oil field, synonyms: [well pads], looks: [a grid of well pads joined by dirt tracks]}
-  - {name: solar farm, synonyms: [solar panels, photovoltaic], looks: [rows of dark blue solar panels]}
+  - {name: solar farm, synonyms: [solar panels, photovoltaic], weight: 0.5, looks: [rows of dark blue solar panels]}
   - {name: wind farm, synonyms: [wind turbines], looks: [white wind turbines and their shadows]}
   - {name: fish farm, synonyms: [aquaculture], looks: [a grid of fish ponds and cages]}
 
@@ -150,7 +150,8 @@ entries:
   - {name: shrubland, synonyms: [shrubs, scrub, chaparral, bush], looks: [dry ground dotted with bushes]}
   - {name: wetland, synonyms: [herbaceous wetland, flooded vegetation], looks: [waterlogged ground with pools and reeds]}
   - {name: salt marsh, synonyms: [marsh], within: [wetland], looks: [marshland cut by winding tidal creeks]}
-  - {name: swamp, synonyms: [bog], within: [wetland]}
+  - {name: swamp, within: [wetland]}
+  - {name: peat bog, synonyms: [bog, peatland], within: [wetland], looks: [dark brown tundra dotted with pools]}
   - {name: mangroves, within: [wetland, forest], looks: [dark green coastal forest laced with channels]}
   - {name: tidal flat, synonyms: [mudflat], within: [wetland, bare], looks: [wet mud and sandbanks at low tide]}
   - {name: river delta, synonyms: [estuary], within: [wetland, water]}
@@ -158,6 +159,7 @@ entries:
   # Bare
   - {name: bare, synonyms: [bare ground, bare land, bare soil, barren, barren land], looks: [bare dry earth]}
   - {name: desert, within: [bare], looks: [an empty sandy plain]}
+  - {name: stony desert, within: [desert], looks: [a plain of red earth and dark gravel]}
   - {name: sand dunes, within: [desert], looks: [rippled ridges of sand]}
   - {name: beach, synonyms: [shore], within: [bare], looks: [a strip of white sand along the sea, surf on a coast]}
   - {name: salt flat, synonyms: [dry lake], within: [bare], looks: [a white crust of salt]}

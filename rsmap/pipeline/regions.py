@@ -28,12 +28,20 @@ def novel_regions(
         return found
     sample = sample_regions(found.ranks, len(found.regions), layout.cells, layout.columns)
     notes = compute(executor, partial(_describe, patches, mapper, *sample))
-    names = plan.job.ontology.names
+    names = dict(zip(plan.job.ontology.codes, plan.job.ontology.names, strict=True))
     regions = tuple(
-        replace(region, nearest_class=names[note.nearest_class], suggested_name=note.suggested_name, group=note.group)
-        for region, note in zip(found.regions, notes, strict=True)
+        replace(region, nearest_class=names[code], suggested_name=note.suggested_name, group=note.group)
+        for region, note, code in zip(found.regions, notes, commonest_codes(found.ranks, layers.classes), strict=True)
     )
     return replace(found, regions=regions)
+
+
+def commonest_codes(ranks: NDArray[np.int32], classes: NDArray[np.integer]) -> list[int]:
+    """For each region in order of rank, the class that the map gives to most of it."""
+    inside, base = ranks > 0, int(classes.max()) + 1
+    pairs, cells = np.unique(ranks[inside].astype(np.int64) * base + classes[inside], return_counts=True)
+    rank, code = np.divmod(pairs[np.argsort(-cells, kind="stable")], base)
+    return [int(one) for one in code[np.unique(rank, return_index=True)[1]]]
 
 
 def sample_regions(

@@ -9,6 +9,7 @@ from rsmap.oats import Tensors
 
 SAMPLE = 65_536
 BLACK, DARK = 0.1, 0.27  # of white: char lies between them, in the rendering that scenes are brought to
+PALEST = 0.35  # in any rendering; a desert's darkest quarter is still sand
 NOISE = 0.04  # of white; nearer to the haze than this, ground has no hue
 GREENEST, GREENEST_IN_HAZE = -0.1, 0.25  # the log of green over red in char and dead leaves
 LIGHT_PENALTY, GREEN_PENALTY = 5.0, 7.0
@@ -22,7 +23,7 @@ class Light(Tensors):
 
     def against_dark(self, rgb: Tensor) -> Tensor:
         """(n,) log odds against a dark thing on ground of (n, 3) colours, for being bright, black or green."""
-        light = rgb.mean(1).clamp_min(0.01)
+        light = rgb.mean(1).maximum(rgb[:, 0]).clamp_min(0.01)  # red sand is not dark, though its mean is
         off = (light / light.clamp(BLACK, self.dark_level)).log().abs()
         # Where forest or water is the darkest ground, taking off the haze takes off its hue too.
         green = (_greenness((rgb - self.haze).relu() + NOISE) - GREENEST).relu()
@@ -34,7 +35,7 @@ def _greenness(rgb: Tensor) -> Tensor:
 
 
 def measure_light(pool: Features) -> Light:
-    """In a pale rendering dark things are paler too, so the darkest quarter of a scene always counts as dark."""
+    """In a pale rendering dark things are paler too, so what counts as dark follows a scene's darkest quarter."""
     rgb = pool.colour[..., :3][pool.valid >= pool.valid.max() / 2]
     rgb = rgb[:: -(-len(rgb) // SAMPLE)].float()
-    return Light(rgb.quantile(0.01, dim=0), max(DARK, float(rgb.mean(1).quantile(0.25))))
+    return Light(rgb.quantile(0.01, dim=0), float(rgb.mean(1).quantile(0.25).clamp(DARK, PALEST)))

@@ -51,10 +51,10 @@ class NoveltyModel(Tensors):
         scores = self.scorer.read(features)
         if self.witnesses:
             scores = scores + self.witnesses.correction(features)
-        # A patch at a collar or an edge is partly mirrored filling, which looks like nothing on the ground.
-        filled = 1 - features.valid.float().mean((1, 2), keepdim=True)
+        # A patch at a collar or an edge is partly mirrored filling. Its tokens mind that less than the whole does.
+        real = (features.valid.float().mean((1, 2), keepdim=True) / (0.5 if self.layout.fine else 1)).clamp_max(1)
         # Ground is no less novel for lying beside something very plain, so low scores get little say in smoothing.
-        return torch.where(scores > 0, (1 - filled) * scores, scores / (1 - 2 * scores))
+        return torch.where(scores > 0, real * scores, scores / (1 - 2 * scores))
 
 
 @torch.no_grad()

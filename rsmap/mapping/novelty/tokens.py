@@ -21,7 +21,7 @@ LEAST_SPREAD = 0.02
 LOOKS, SHARPNESS, STEPS = 128, 20.0, 2
 TOKEN_SAY = 0.7  # in what a token shows; the rest is its patch's
 ALONE = 1.1  # what a token's own margin must make up for having no support from its look-alikes
-UNIT = 1.7  # the margin of novel ground
+UNIT = 1.65  # the margin of novel ground
 PER_EVEN, PER_UNSHARED = 0.2, 1.0  # more fits by chance where more lies outside, and where less is shared
 KEPT_SHIFT, MOST_KEPT = 0.3, 0.75  # a scene that is suspect throughout may be so because of a large event
 
