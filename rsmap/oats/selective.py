@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
-DEFAULT_THRESHOLD = 0.5
-"""A class is accepted when it is more likely right than wrong."""
+DEFAULT_THRESHOLD = 2 / 3
+"""A class is accepted when it is at least twice as likely to be right as wrong."""
 REJECT_ALL = 2.0
 
 

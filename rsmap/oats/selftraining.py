@@ -88,7 +88,8 @@ def self_train(members: Members, uniform: bool, settings: SelfTrainingSettings) 
 
     def bias(logits: Tensor, assignments: Tensor, evidence: Evidence) -> Tensor:
         if uniform:
-            return trust * balancing_bias(logits[pool], weights[pool], BALANCING_STEPS)
+            # Every patch counts: a class that looks partly novel would otherwise make up its share from others.
+            return trust * balancing_bias(logits[pool], torch.ones_like(weights[pool]), BALANCING_STEPS)
         return trust * evidence.shares * share_bias(assignments[pool], weights[pool])
 
     search = settings.uniform if uniform else settings.scene
@@ -110,5 +111,5 @@ def self_train(members: Members, uniform: bool, settings: SelfTrainingSettings) 
         directions,
         fitted,
         neighbours,
-        0.0 if uniform else settings.hedge,
+        settings.uniform_hedge if uniform else settings.hedge,
     )

@@ -168,7 +168,7 @@ class SelfTrainingSettings(Section):
     rounds: PositiveInt = 25
     half_trust: PositiveFloat = 8.0
     """The patches a class at which what the pool says counts half."""
-    uniform: Evidence = Evidence(anchor=0.5, discriminant=0.5, graph=0.2)
+    uniform: Evidence = Evidence(anchor=0.7, discriminant=0.4, graph=0.3)
     """While assigning the pool under equal shares."""
     scene: Evidence = Evidence(anchor=0.9, discriminant=0.5, graph=1.0, shares=1.0)
     """While assigning the pool under its own shares."""
@@ -176,6 +176,8 @@ class SelfTrainingSettings(Section):
     """When scoring. Softer than the others, so that confidence is a probability."""
     hedge: Share = 0.2
     """Under the scene's own shares, the chance that the pool misleads: this much probability follows the anchor."""
+    uniform_hedge: Share = 0.03
+    """The same under equal shares, which keep most classes from being misnamed."""
     profile_weight: NonNegativeFloat = 0.35
     """Of the profile's discriminant in the anchor, against 1 for the text."""
     examples: ExampleSettings = ExampleSettings()

@@ -1,12 +1,15 @@
+import json
 import shutil
 
 import numpy as np
 import pytest
 import rasterio
 from affine import Affine
+from click.testing import CliRunner
 from PIL import Image
 
 import rsmap
+from rsmap.cli import main
 from rsmap.errors import EvaluationError, UsageError
 
 COLOURS = {"forest": (20, 90, 30), "sea": (20, 40, 150), "sand": (220, 200, 150)}
@@ -63,6 +66,17 @@ def test_the_ladder_ends_at_the_method_itself(chips, settings, tmp_path):
     assert report["ablation"][-1]["ece"] == pytest.approx(report["metrics"]["ece"])
     assert len({row["ece"] for row in report["ablation"]}) > 2
     assert "+ refinement" in str(evaluation)
+
+
+def test_the_command_prints_json_alone_and_keeps_to_the_coverage(chips, settings, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    options = [word for name, value in settings.items() for word in (f"--{name}", value)]
+    done = CliRunner().invoke(main, ["evaluate", str(chips), *options, "--coverage", "0.5", "--json"])
+    report = json.loads(done.stdout)
+    assert (report["samples"], [sum(row) for row in report["confusion"]]) == (24, [8, 8, 8])
+    assert report["metrics"]["coverage"] == pytest.approx(0.5, abs=1 / 24)
+    assert {"prior_entropy", "prompt_stability", "view_agreement"} <= set(report["diagnostics"])
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_withheld_class_is_found_novel(chips, settings, tmp_path):

@@ -137,8 +137,8 @@ def test_eq_37_mixes_the_candidates():
     ],
 )
 def test_eq_39_accepts_the_most_confident(options, accepted):
-    # The expected errors of the best 1, 2, 3 and 4 are 0.01, 0.055, 0.103 and 0.215.
-    confidences = tensor([0.45, 0.99, 0.3, 0.8, 0.9])
+    # The expected errors of the best 1, 2, 3 and 4 are 0.01, 0.055, 0.103 and 0.178.
+    confidences = tensor([0.6, 0.99, 0.3, 0.8, 0.9])
     assert int((confidences >= accept_threshold(confidences, **options)).sum()) == accepted
 
 
