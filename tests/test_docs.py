@@ -101,6 +101,7 @@ def run(words, tiny_model, log):
     given = parsed(words)
     sandbox.make_inputs(words[0], given)
     words += ["--overwrite"] * ("overwrite" in given)  # a page lists alternatives for one scene
+    words += ["--shots", "0,1", "--trials", "1"] * bool(given.get("withhold") or given.get("unknown"))
     if words[0] != "batch":
         done = CliRunner().invoke(main, words, catch_exceptions=False)
         assert done.exit_code == 0, f"rsmap {shlex.join(words)}\n{done.output}"

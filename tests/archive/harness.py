@@ -13,16 +13,6 @@ import numpy as np
 import rasterio
 from affine import Affine
 
-WARM = [
-    "open_clip",
-    "pytest",
-    "rsmap.archive.workshop",
-    "rsmap.cli.batch",
-    "scipy.ndimage",
-    "pyproj",
-    "numpy.ma",
-    "PIL.ImageFont",
-]
 PATIENCE = 180
 QUICK = ["--ontology", "water,forest,town", "--method", "zero-shot", "--patch", "32", "--profile", "none"]
 
@@ -105,7 +95,7 @@ class Command:
 def start(arguments, log, hook=None):
     """`hook` runs in the new process first, to stage a fault."""
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(WARM)
+    context.set_forkserver_preload(["tests.archive.warm"])
     process = context.Process(target=_run, args=(list(map(str, arguments)), log, dict(os.environ), hook))
     process.start()
     wait_for(lambda: log.exists() or process.exitcode is not None)
