@@ -10,7 +10,7 @@ CLOUD_COLOUR = "#ffffff"
 ABSTAIN = {  # value: label, colour, opacity out of 255
     ACCEPTED: ("accepted", "#ffffff", 0),
     UNSURE: ("unsure", "#202020", 110),
-    NOVEL: ("novel", NOVEL_COLOUR, 170),
+    NOVEL: ("novel", NOVEL_COLOUR, 110),
 }
 RAMPS = {  # even samples of viridis and magma, over 0..1
     "confidence": ("#440154", "#3b528b", "#21918c", "#5ec962", "#fde725"),

@@ -16,6 +16,7 @@ from PIL import Image
 from rsmap.cli import main
 from rsmap.outputs import ResultFolder
 from rsmap.outputs.qgis import project
+from rsmap.paths import bundled
 from rsmap.scene import open_scene
 
 SYSTEM_PYTHON = "/usr/bin/python3"
@@ -95,10 +96,11 @@ def test_installing_twice_keeps_the_users_settings(tmp_path, monkeypatch):
     assert settings.read_text() == "[PythonPlugins]\nprocessing=true\n[PythonPlugins]\nrsmap_qgis=true\n"
 
 
-def test_the_plugin_maps_a_scene_through_processing(qgis, tmp_path, make_scene, tiny_model):
+def test_the_plugin_maps_the_sample_through_processing(qgis, tmp_path, tiny_model):
     profile, folder = tmp_path / "profile", tmp_path / "my result"
     assert CliRunner().invoke(main, ["qgis", "install", str(profile)]).exit_code == 0
-    seen = qgis("plugin", profile, make_scene().source, folder, shlex.join(["--model", tiny_model, "--chunk", "128"]))
+    sample = bundled("sample_tiles") / "virginia_coast.tif"
+    seen = qgis("plugin", profile, sample, folder, shlex.join(["--model", tiny_model, "--chunk", "512"]))
 
     assert seen["enabled"] == "true"
     assert seen["mapped"]["done"], seen["mapped"]["log"]

@@ -40,11 +40,12 @@
 {% endif %}
 <labeling type="simple">
   <settings>
-    <text-style fieldName="{{ label }}" isExpression="1" fontSize="9" fontWeight="50" textColor="0,0,0,255" textOpacity="1">
+    <text-style fieldName="{{ label }}" isExpression="1" fontSize="9" fontWeight="50" textColor="{{ '0,0,0' if classes is defined else '140,0,110' }},255" textOpacity="1">
       <text-buffer bufferDraw="1" bufferSize="0.8" bufferColor="255,255,255,255" bufferOpacity="1"/>
     </text-style>
     <placement placement="{{ 2 if kind == 'line' else 0 }}" dist="{{ 2 if points else 0 }}"/>
-    <rendering drawLabels="1"/>
+    {# As an obstacle, a region would hide the labels of the spots that lie in it. #}
+    <rendering drawLabels="1" obstacle="{{ points | int }}"/>
   </settings>
 </labeling>
 <fieldConfiguration>
