@@ -37,7 +37,7 @@ def main(names: tuple[str, ...], model: str, device: str, scale: float, folder: 
         cold = not (folder / "cache").exists()
         click.echo(f"{_machine(device)}; model {model}; scale {scale:g}\n")
         click.echo(
-            "| Case | Seconds | Patches | Patches a second | Peak GB | Seconds by stage |\n|---|--:|--:|--:|--:|---|"
+            "| Case | Seconds | Patches | Patches a second | Peak GB | Stages and notes |\n|---|--:|--:|--:|--:|---|"
         )
         if cold:
             click.echo(_line(bench.classify("classify, 512-pixel chip, empty caches", bench.scene("chip", 1))))
@@ -59,7 +59,7 @@ def _line(row: Row) -> str:
         row.name,
         f"{row.seconds:.2f}",
         f"{row.patches:,}" if row.patches else "",
-        f"{row.patches / row.seconds:,.0f}" if row.patches else "",
+        f"{row.patches / row.seconds:,.1f}" if row.patches else "",
         f"{row.peak_bytes / 1e9:.2f}" if row.peak_bytes else "",
         ", ".join(filter(None, [*stages, row.note])),
     ]

@@ -1,17 +1,15 @@
 """What is timed. Each case yields rows of the table."""
 
 import json
-import os
 import shutil
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from benchmarks import inputs
+from benchmarks import inputs, peak
 
 TILE = 10_980
 PATCHES_OF_64 = ("--patch", "64", "--detail", "patch")
@@ -49,15 +47,11 @@ class Bench:
         """Wall time and peak memory of one `rsmap` process, start-up included."""
         line = [sys.executable, "-m", "rsmap", *map(str, arguments)]
         line += ["--model", self.model, "--device", self.device] * with_model
-        with (self.folder / "log").open("w+") as log:
-            start = time.perf_counter()
-            with subprocess.Popen(line, stdout=log, stderr=log) as process:
-                _, status, usage = os.wait4(process.pid, 0)
-            seconds = time.perf_counter() - start
-            if status:
-                log.seek(0)
-                raise SystemExit(f"{' '.join(line)} failed:\n{log.read()}")
-        return Row(name, seconds, peak_bytes=usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+        done = subprocess.run([sys.executable, peak.__file__, *line], capture_output=True, text=True, check=False)
+        if done.returncode:
+            raise SystemExit(f"{' '.join(line)} failed:\n{done.stderr}")
+        seconds, peak_bytes = done.stdout.split()
+        return Row(name, float(seconds), peak_bytes=int(peak_bytes))
 
     def classify(self, name: str, scene: Path, *options: object, again: bool = False) -> Row:
         folder = self.folder / "result" if again else self.fresh()

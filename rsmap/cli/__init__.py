@@ -24,11 +24,14 @@ COMMANDS = {
 
 
 class Failure(click.ClickException):
-    """One line on standard error; status 2 for a wrong call and 1 for the rest."""
+    """One line on standard error, and status 1."""
 
     def __init__(self, error: Exception) -> None:
         super().__init__(" ".join(str(error).split()))
-        self.exit_code = 2 if isinstance(error, UsageError) else 1
+
+
+class WrongCall(Failure):
+    exit_code = 2
 
 
 class Commands(click.Group):
@@ -71,7 +74,7 @@ class Commands(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly when the reader of a pipe has gone
         except (RsmapError, OSError) as error:
-            raise Failure(error) from error
+            raise (WrongCall if isinstance(error, UsageError) else Failure)(error) from error
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

@@ -11,7 +11,7 @@ from rsmap.settings import Settings
 from rsmap.settings.config import load_settings
 
 # Group -> setting -> placeholder. A setting that is not listed here is set through --config.
-GROUPS = {
+GROUPS: dict[str, dict[str, str | None]] = {
     "Classes": {"ontology": "NAME|FILE", "classes": "A,B,C", "examples": "PATH", "examples_field": "COLUMN"},
     "Grid": {"patch": "N", "stride": "N", "detail": None},
     "Method": {

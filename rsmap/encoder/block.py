@@ -39,7 +39,8 @@ class Block:
 
     def split(self, tokens: Tensor) -> tuple[Tensor, ...]:
         """Queries, keys and values, each (n, heads, tokens, width / heads)."""
-        return self.attend.of_standardised(tokens).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4).unbind()
+        parts: Tensor = self.attend.of_standardised(tokens).unflatten(-1, (3, self.heads, -1))
+        return parts.permute(2, 0, 3, 1, 4).unbind()
 
     def finish(self, tokens: Tensor, queries: Tensor, keys: Tensor, values: Tensor, causal: bool = False) -> Tensor:
         attended = scaled_dot_product_attention(queries, keys, values, is_causal=causal)

@@ -29,7 +29,7 @@ def pick_device(name: str) -> str:
 def has_integer_kernels(device: torch.device) -> bool:
     """Whether oneDNN multiplies 8-bit matrices here about twice as fast as floats."""
     wide = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
-    return device.type == "cpu" and wide and torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
+    return device.type == "cpu" and wide and torch.backends.mkldnn.is_available()
 
 
 def upload(values: Tensor | NDArray[Any], device: torch.device) -> Tensor:
@@ -52,5 +52,5 @@ def fast_dtype(device: torch.device) -> torch.dtype:
     """Half precision where the hardware has it. A CPU without bf16 units would only imitate it, slowly."""
     if device.type != "cpu":
         return torch.float16
-    units = torch.cpu._is_avx512_bf16_supported() and torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
+    units = torch.cpu._is_avx512_bf16_supported() and torch.backends.mkldnn.is_available()
     return torch.bfloat16 if units and torch.ops.mkldnn._is_mkldnn_bf16_supported() else torch.float32

@@ -159,7 +159,7 @@ def _has_data(valid: NDArray[np.bool_], patch: tuple[int, int], stride: tuple[in
         ((side - size) // step + 1, (size - step) // 2)
         for side, size, step in zip(valid.shape, patch, stride, strict=True)
     )
-    lines = valid[top : top + rows * stride[0]].reshape(rows, stride[0], -1).any(1)
+    lines = np.asarray(valid[top : top + rows * stride[0]].reshape(rows, stride[0], -1).any(1))
     return np.asarray(lines[:, left : left + columns * stride[1]].reshape(rows, columns, -1).any(2))
 
 
@@ -176,5 +176,5 @@ def _turn(patches: Tensor, view: int) -> Tensor:
 
 def _token_map(tokens: Tensor, view: int) -> Tensor:
     """(n, t * t, C) as a map that lies on the ground again."""
-    square = tokens.unflatten(1, (math.isqrt(tokens.shape[1]), -1))
+    square: Tensor = tokens.unflatten(1, (math.isqrt(tokens.shape[1]), -1))
     return (square.flip(2) if view % 2 else square).rot90(-(view // 2), (1, 2)).contiguous()

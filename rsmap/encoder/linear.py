@@ -22,7 +22,7 @@ class Linear:
 
     def __init__(self, weight: Tensor, bias: Tensor, device: torch.device, dtype: torch.dtype) -> None:
         self.weight, self.bias = weight.to(device, dtype), bias.to(device, dtype, copy=True)
-        self.fused = device.type == "cpu" and torch.backends.mkldnn.is_available()  # type: ignore[no-untyped-call]
+        self.fused = device.type == "cpu" and torch.backends.mkldnn.is_available()
         if self.fused:
             self.weight = torch.ops.mkldnn._reorder_linear_weight(self.weight, TYPICAL_ROWS)
 
@@ -30,9 +30,11 @@ class Linear:
         result: Tensor
         if self.fused:
             result = torch.ops.mkldnn._linear_pointwise(rows.contiguous(), self.weight, self.bias, *_fused(activation))
-            return result
-        result = linear(rows, self.weight, self.bias)
-        return result if activation == "none" else gelu(result) if activation == "gelu" else silu(result, inplace=True)
+        else:
+            result = linear(rows, self.weight, self.bias)
+            if activation != "none":
+                result = gelu(result) if activation == "gelu" else silu(result, inplace=True)
+        return result
 
     def of_standardised(self, tokens: Tensor, activation: Activation = "none") -> Tensor:
         return self(standardise(tokens), activation)

@@ -93,7 +93,7 @@ def _local_cluster(environments: list[dict[str, str]]) -> Iterator[SpecCluster]:
     security = Security.temporary()
     private = {"host": LOOPBACK, "protocol": "tls://", "security": security}
     # Without routes, Dask's HTTP ports serve nothing, not even logs or metrics, to other users of the node.
-    config = {"distributed.scheduler.http.routes": [], "distributed.worker.http.routes": []}
+    config: dict[str, Any] = {"distributed.scheduler.http.routes": [], "distributed.worker.http.routes": []}
     with tempfile.TemporaryDirectory(prefix="rsmap-") as scratch, dask.config.set(config):
         web = {"dashboard": False, "dashboard_address": f"{LOOPBACK}:0"}
         threads = max(1, CPU_COUNT // len(environments))

@@ -84,7 +84,7 @@ class Patches(ABC):
                 features = pending(load_encoder(self.spec, pick_device(self.device)), view)
                 arrival = fetch(features.pack())
             rows = arrival()
-            filled = rows["valid"].any(axis=(1, 2))
+            filled[:] = rows["valid"].any(axis=(1, 2))
         self.store.write(view, chunk, filled, rows)
         return chunk[filled]
 

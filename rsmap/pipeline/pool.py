@@ -21,7 +21,7 @@ MOST_GROWTH = 8
 def lottery(indices: Indices, *salt: int) -> NDArray[np.uint64]:
     """A hash of each index: the multiplying and shifting of the SplitMix64 generator."""
     offset = np.random.SeedSequence([part % 2**64 for part in salt]).generate_state(1, np.uint64)
-    state = indices.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) + offset
+    state: NDArray[np.uint64] = indices.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) + offset
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         state = (state ^ (state >> np.uint64(shift))) * np.uint64(factor)
     return state ^ (state >> np.uint64(31))

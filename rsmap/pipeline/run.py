@@ -1,5 +1,6 @@
 """The whole job for one scene: read, encode, pool, fit, score, write."""
 
+from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -101,7 +102,7 @@ def classify_scene(
     return Outcome(run, up_to_date=False)
 
 
-def is_up_to_date(target: ResultFolder, key: dict[str, Any], overwrite: bool) -> bool:
+def is_up_to_date(target: ResultFolder, key: Mapping[str, Any], overwrite: bool) -> bool:
     """Refuses a folder whose result was made otherwise, unless it may be overwritten."""
     status = target.status(key)
     if status.state == "other settings" and not overwrite:
