@@ -7,6 +7,7 @@ import click
 from rsmap.encoder import pick_device
 from rsmap.paths import cache_folder
 from rsmap.profile import BUNDLED, save_profile
+from training.chips import build_eurosat
 from training.landcover import build_landcover
 from training.samples import RECIPES, load_samples
 from training.validation import validate
@@ -32,8 +33,6 @@ def main(job: str, data: Path, only: tuple[str, ...], work: Path | None, device:
         if name in RECIPES:
             profile = build_landcover(name, load_samples(name, data, work, device))
         else:
-            from training.chips import build_eurosat
-
             profile = build_eurosat(data, device)
         save_profile(profile, BUNDLED / f"{name}.safetensors")
         click.echo(f"{name}: {profile.fingerprint}")

@@ -23,7 +23,7 @@ from training.samples import load_samples
 from training.sources import truth_group
 
 SHRUB, GRASS = 20, 30  # the truth has one code for both
-POINTS_A_CLASS, LEAST_SHARE, DRAWS = 10, 0.02, 3
+POINTS_A_CLASS, LEAST_SHARE, DRAWS = 10, 0.02, 5
 Pixels = NDArray[np.intp]
 
 
@@ -46,24 +46,24 @@ def _trials(folder: Path, profile: Path, work: Path, device: str) -> Iterator[tu
         truth, grid, crs = source.read(1), source.transform, source.crs
     rng, measure = np.random.default_rng(0), partial(_measure, truth, grid)
 
-    def mapped(profile: Path | str = profile, labelled: Pixels | None = None) -> MapResult:
+    def mapped(profile: Path | str = profile, labelled: Pixels | None = None, seed: int = 0) -> MapResult:
         examples = ()
         if labelled is not None:
             rows, columns = labelled[truth[*labelled.T] > 0].T
             points = geopandas.points_from_xy(*rasterio.transform.xy(grid, rows, columns), crs=crs)
             geopandas.GeoDataFrame({"class": truth[rows, columns]}, geometry=points).to_file(work / "points.gpkg")
             examples = (str(work / "points.gpkg"),)
-        settings = Settings(profile=str(profile), examples=examples, device=device)
+        settings = Settings(profile=str(profile), examples=examples, device=device, seed=seed)
         return map_scene(plan_scene(prepare_job(settings), folder / "image.tif"), work / "store", Threads(settings))
 
-    default = mapped()
-    spots = np.array([(spot.row, spot.col) for spot in default.spots]).astype(int).clip(0, np.array(truth.shape) - 1)
     yield "text alone", measure(mapped("none"))
-    yield "default", measure(default)
-    yield "20 labels by review.gpkg", measure(mapped(labelled=spots))
-    for _ in range(DRAWS):
+    for seed in range(DRAWS):
+        default = mapped(seed=seed)
+        spots = np.minimum([(int(spot.row), int(spot.col)) for spot in default.spots], np.array(truth.shape) - 1)
+        yield "default", measure(default)
+        yield "20 labels by review.gpkg", measure(mapped(labelled=spots))
         yield "20 labels at random", measure(mapped(labelled=rng.integers(truth.shape, size=spots.shape)))
-    yield "10 points a class", measure(mapped(labelled=_clicks(truth, rng)))
+        yield "10 points a class", measure(mapped(labelled=_clicks(truth, rng)))
 
 
 def _clicks(truth: NDArray[np.uint8], rng: np.random.Generator) -> Pixels:

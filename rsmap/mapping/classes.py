@@ -4,15 +4,22 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-import torch
 from torch import Tensor
 
 from rsmap.encoder import Features
-from rsmap.mapping.fine import Evidence, FineModel, Tokens, build_evidence, fit_fine, fused_views, kernel, unpack
+from rsmap.mapping.fine import (
+    Evidence,
+    FineModel,
+    Tokens,
+    build_evidence,
+    fit_fine,
+    fused_views,
+    unpack,
+)
 from rsmap.mapping.layout import Canvas, Layout
 from rsmap.mapping.patches import PatchModel, fit_patches
-from rsmap.mapping.review import CANDIDATES, Spot, most_helpful
-from rsmap.mapping.samples import Embed, Pool, Shots, evenly
+from rsmap.mapping.review import Spot, cell_spots, patch_spots
+from rsmap.mapping.samples import Embed, Pool, Shots
 from rsmap.mapping.smoothing import Links, link
 from rsmap.oats import PromptBank, Tensors
 from rsmap.ontology import Ontology
@@ -92,35 +99,29 @@ def fit_classifier(
     patches = fit_patches(pool.features, bank, settings, profile=profile, shots=labelled, known=known, embed=embed)
     if not layout.fine:
         probabilities = patches.predict(pool.features, embed)
-        return Fitted(Classifier(patches), probabilities.amax(1), _patch_spots(pool, shots, probabilities, count))
+        return Fitted(
+            Classifier(patches), probabilities.amax(1), patch_spots(pool.features, probabilities, shots, count)
+        )
     options, plain = settings.fine, settings.method == "zero-shot"
     if plain:
         options, shots = options.model_copy(update={"consensus": 0.0, "contrast": 0.0}), None
     evidence = build_evidence(ontology, bank, profile) if settings.method == "full" else Evidence(bank.prototypes)
-    fine, sample, cells = fit_fine(pool, shots, evidence, partial(_context, patches, weight), layout, options)
-    best, guesses = sample.probabilities.max(1)
-    asked = sample[:CANDIDATES] if fine.teaching is None else fine.teaching.examples.then(sample[:CANDIDATES])
-    spots, side = [], layout.cells
-    for one in most_helpful(kernel(asked, asked), best[:CANDIDATES], count):
-        row, cell = divmod(int(cells[one]), side**2)
-        spots.append(Spot(row, (cell // side + 0.5) / side, (cell % side + 0.5) / side, int(guesses[one])))
+    fine, sample, cells = fit_fine(
+        pool, shots, evidence, partial(_context, patches, weight), layout, options, settings.seed
+    )
+    # Nobody can label the ground under a cloud.
+    seen = cells.new_tensor([not land.unobserved for land in ontology.classes])[sample.probabilities.argmax(1)].bool()
+    spots = cell_spots(
+        pool.features, cells[seen], sample[seen], fine.teaching.examples if fine.teaching else None, count
+    )
     views = settings.oats.views.count if settings.quality == "best" else 1
     diagnostics = {
         "profile_familiarity": evidence.head and round(float(evidence.head.familiarity(pool.features).mean()), 3),
         "examples_told_by_the_others": fine.teaching and round(fine.teaching.held_out_accuracy, 3),
     }
-    return Fitted(Classifier(patches, fine, weight, views), fine.confidence(best), tuple(spots), diagnostics)
+    confidences = fine.confidence(sample.probabilities.amax(1))
+    return Fitted(Classifier(patches, fine, weight, views), confidences, spots, diagnostics)
 
 
 def _context(patches: PatchModel, weight: float, features: Features, embed: Embed | None = None) -> Tensor:
     return weight * (patches.predict(features, embed if weight >= 1 else None) + CONTEXT_FLOOR).log()
-
-
-def _patch_spots(pool: Pool, shots: Shots | None, probabilities: Tensor, count: int) -> tuple[Spot, ...]:
-    rows = evenly(len(probabilities), CANDIDATES, probabilities.device)
-    points = pool.features.embedding[rows]
-    if shots:
-        points = torch.cat([shots.features.embedding[evenly(len(shots.features), CANDIDATES, rows.device)], points])
-    apart = torch.cdist(points, points)
-    chosen = rows[most_helpful((-apart / apart.median().clamp_min(1e-3)).exp(), probabilities[rows].amax(1), count)]
-    return tuple(Spot(row, 0.5, 0.5, int(probabilities[row].argmax())) for row in chosen.tolist())

@@ -113,9 +113,9 @@ def _along_rows(grid: Tensor, kernels: Tensor) -> Tensor:
             if cells:
                 felt, near = slice(cells[0], cells[-1] + 1), slice(tokens[0], tokens[-1] + 1)
                 out[target, :, felt] += kernel[felt, near] @ flat[source, :, near]
-    return out.unflatten(3, grid.shape[3:])
+    return torch.unflatten(out, 3, grid.shape[3:])
 
 
 def tile(values: Tensor, shape: tuple[int, int]) -> Tensor:
     """(rows * columns, k, k, ...) as (rows * k, columns * k, ...)."""
-    return values.unflatten(0, shape).transpose(1, 2).flatten(2, 3).flatten(0, 1)
+    return torch.unflatten(values, 0, shape).transpose(1, 2).flatten(2, 3).flatten(0, 1)

@@ -35,24 +35,24 @@ def learn_profile(
     layout: Layout,
 ) -> Profile:
     """A profile of the pool and the examples, which builds on `profile`."""
-    mapper = fit_mapper(pool, ontology, spec, profile, shots, settings, layout)
-    bank, features, groups = mapper.bank, pool.features, {}
-    labelled = (shots.features[shots.patch], shots.label) if shots else None
-    known = mapper.novelty.known
     if layout.fine:
-        features = features[evenly(len(features), FINE_POOL, pool.index.device)]
-        known, embed = None, None
+        pool = pool[evenly(len(pool.index), FINE_POOL, pool.index.device)]
+    mapper = fit_mapper(pool, ontology, spec, profile, shots, settings, layout)
+    bank, features, known, groups = mapper.bank, pool.features, mapper.novelty.known, {}
+    embed = None if layout.fine else pool.embed
+    if layout.fine:
         cells = _mapped(mapper, features)
         probabilities = cells.mean((1, 2))
         groups[fine.GROUP] = _head_group(mapper, features, cells, shots, settings)
     else:
-        probabilities, embed = mapper.classifier.patches.predict(features, pool.embed), pool.embed
+        probabilities = mapper.classifier.patches.predict(features, embed)
+    labelled = (shots.features[shots.patch], shots.label) if shots else None
     groups[patches.GROUP] = patches.learn_patch_group(
         features, bank, settings, profile=profile, shots=labelled, known=known, embed=embed
     )
     earlier = profile.groups.get("novelty") if profile else None
     groups["novelty"] = learn_novelty(
-        features, probabilities, bank, settings, profile=earlier, shots=shots, embed=embed
+        features, probabilities * known[:, None], bank, settings, profile=earlier, shots=shots, embed=embed
     )
     return Profile(name, spec.fingerprint, groups, ontology.name, credit=profile.credit if profile else "")
 

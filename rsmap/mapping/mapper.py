@@ -20,6 +20,8 @@ from rsmap.profile import Profile
 from rsmap.settings import Settings
 
 NOVELTY_ROUNDS = 12
+PATCH_NOVELTY = 0.35
+"""The share of a cell's novelty that is its whole patch's: a few odd tokens are no event."""
 FINE_POOL = 1024
 """Patches. Each has so many cells that more would add only time."""
 UNDER_CLOUD = 0.01
@@ -123,8 +125,11 @@ def score_block(
     def veiled(scores: Tensor) -> Tensor:
         return torch.where(cloud[..., None] & (scores > 0), UNDER_CLOUD * scores, scores)
 
-    scores = veiled(canvas.tokens(mapper.novelty.score(features)[..., None]))
-    ood = mapper.novelty.calibrate(veiled(links.smooth(scores, _novelty_rounds(layout)))[..., 0])
+    raw = mapper.novelty.score(features)[..., None]
+    scores = links.smooth(veiled(canvas.tokens(raw)), _novelty_rounds(layout))
+    if layout.fine:
+        scores = scores.lerp(canvas.patches(raw.mean((1, 2))), PATCH_NOVELTY)
+    ood = mapper.novelty.calibrate(veiled(scores)[..., 0])
     maps = (top3, mapper.classifier.confidence(probabilities.amax(-1)), ood, cloud)
     top3, confidence, ood, cloud = (one[0] if mapper.smooth else tile(one, shape) for one in maps)
     return Cells(top3.permute(2, 0, 1), confidence, ood, cloud, tile(features.valid, shape))

@@ -12,9 +12,9 @@ Embed = Callable[[Tensor, int], Features]
 """Takes rows of the features that it came with, and a view."""
 
 
-def evenly(count: int, most: int, device: torch.device) -> Tensor:
+def evenly(count: int, most: int, device: torch.device, seed: int = 0) -> Tensor:
     """At most so many of `count` indices, scattered, and the same on every device."""
-    return torch.randperm(count, generator=torch.Generator().manual_seed(0))[:most].to(device)
+    return torch.randperm(count, generator=torch.Generator().manual_seed(seed))[:most].to(device)
 
 
 @dataclass(frozen=True)

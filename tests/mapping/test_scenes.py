@@ -77,3 +77,11 @@ def test_cloud_is_unobserved_and_not_novel_under_a_legend_without_it(tmp_path):
     assert layers.unobserved[5:16].mean() > 0.6
     assert layers.unobserved[-10:].mean() < 0.05
     assert not (layers.abstain[layers.unobserved] == NOVEL).any()
+
+
+def test_no_label_is_asked_for_under_cloud(tmp_path):
+    scene = crop("gulf_coast_clouds.tif", tmp_path / "strip.tif", slice(224, 448), slice(0, 112))
+    result = mapped(scene, "clip", tmp_path, ontology="landcover", patch=None)
+    assert (result.layers.classes == 200).mean() > 0.2
+    assert len(result.spots) == 20
+    assert "cloud" not in {spot.guess for spot in result.spots}

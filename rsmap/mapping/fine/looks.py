@@ -1,5 +1,6 @@
 """What a cell looks like, as a point: cells of one cover lie close together, whatever the cover is called."""
 
+import math
 from dataclasses import dataclass
 
 import torch
@@ -106,4 +107,4 @@ def fit_looks(features: Features) -> Looks:
 def weighed(looks: Tensor, weights: tuple[float, float, float, float]) -> Tensor:
     """Looks with a weight on each part, scaled so that their mean squared length is still 1."""
     weight = looks.new_tensor([weight for weight, width in zip(weights, PARTS, strict=True) for _ in range(width)])
-    return looks * (weight / sum(weight**2 for weight in weights) ** 0.5)
+    return looks * (weight / math.hypot(*weights))

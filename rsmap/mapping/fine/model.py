@@ -95,7 +95,13 @@ def points_of(reading: Reading, canvas: Canvas, places: Tensor) -> Points:
 
 
 def fit_fine(
-    pool: Pool, shots: Shots | None, evidence: Evidence, context: Context, layout: Layout, settings: FineSettings
+    pool: Pool,
+    shots: Shots | None,
+    evidence: Evidence,
+    context: Context,
+    layout: Layout,
+    settings: FineSettings,
+    seed: int = 0,
 ) -> tuple[FineModel, Points, Tensor]:
     """The model; a random sample of the pool's cells as it maps them; and their flat places in `pool.features`."""
     rows = evenly(len(pool.features), PATCH_SAMPLE, pool.index.device)
@@ -105,7 +111,7 @@ def fit_fine(
     by_place = model.token_values(tokens).mean(0)
     model = replace(model, position_bias=(by_place - by_place.mean((0, 1))) * len(rows) / (len(rows) + HALF_TRUST))
     held = (features.valid.flatten() > 0).nonzero()[:, 0]
-    cells = held[evenly(len(held), CELL_SAMPLE, held.device)]
+    cells = held[evenly(len(held), CELL_SAMPLE, held.device, seed)]
     if settings.consensus or settings.contrast:
         looks, text, corrections = (part.flatten(0, 2)[cells] for part in model.unpooled(tokens, hints, canvas))
         # A token takes on some of all the ground around it; enlarging its departure from the mean undoes that.

@@ -50,11 +50,15 @@ def train_head(
     untied = torch.block_diag(ties.T, torch.eye(HIDDEN).to(ties))
     weights, bias, output = weights @ untied, bias @ untied, output @ ties.T
     parts = weights.split([len(one.offset) for one in axes])
+    on_semantic, on_local, on_patch, on_colour = (one.basis @ part for one, part in zip(axes, parts, strict=True))
     centre = features.appearance.flatten(1).float().mean(0)
     seen = directions(features, centre)
     landmarks = normalize(cluster(seen).T @ seen, dim=1)
     return Head(
-        *(one.basis @ part for one, part in zip(axes, parts, strict=True)),
+        on_semantic,
+        on_local,
+        on_patch,
+        on_colour,
         bias - torch.cat([one.offset for one in axes]) @ weights,
         output,
         prototypes,
@@ -119,7 +123,7 @@ def _descend(
         corrections = layer[:, :classes] + gelu(layer[:, classes:]) @ output
         loss = -(targets[batch] * (logits[batch] + corrections).log_softmax(1)).sum(1).mean()
         optimiser.zero_grad()
-        (loss + penalty * corrections.square().mean()).backward()  # type: ignore[no-untyped-call]
+        (loss + penalty * corrections.square().mean()).backward()
         optimiser.step()
         schedule.step()
     return weights.detach(), bias.detach(), output.detach()
