@@ -22,6 +22,7 @@ from rsmap.ontology import Ontology
 from rsmap.pipeline import DEVICE_LOCK, ChipPatches, Executor, Job, Selection, compute
 from rsmap.pipeline.pool import choose
 from rsmap.pipeline.progress import Stages
+from rsmap.pipeline.store import Indices
 from rsmap.profile import Profile, choose_profile
 
 
@@ -31,11 +32,11 @@ class Trial:
 
     ontology: Ontology
     """Of the known classes alone."""
-    shots: Ints
+    shots: Indices
     """(known classes that have chips, most shots) chip indices."""
     labels: Ints
     """The class in `ontology` of each row of `shots`."""
-    tested: Ints
+    tested: Indices
     novel: np.ndarray
 
 

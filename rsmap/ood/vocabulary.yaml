@@ -5,8 +5,8 @@
 #   synonyms  other names; a class with any of these names covers the entry
 #   within    broader entries; a class that covers one of them covers this one too
 #   looks     phrases that complete "a satellite photo of ..."
-#   weight    how much more ground it covers than most entries, which weigh 1
-#   dark      true for what is darker than most ground and not green
+#   weight    prior odds against other entries, which weigh 1
+#   dark      true for what is dark, yet not black, and not green
 #   ordinary  true for what is never novel, whatever the ontology
 format_version: 1
 entries:

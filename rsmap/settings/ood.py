@@ -62,9 +62,9 @@ class OodSettings(Section):
     vocabulary: str | None = None
     """A YAML file of things outside the ontology, in place of the bundled one."""
     neighbours: PositiveInt = 10
-    """The look-alikes in the pool with which a patch or token shares its evidence."""
+    """The look-alikes in the pool with which a patch shares its evidence."""
     sharing: float = Field(0.7, ge=0, lt=1)
-    """How much of the evidence comes from them."""
+    """How much of the evidence for a patch or token comes from its look-alikes."""
     distance_weight: NonNegativeFloat = 1.0
     """The say of the distance from known ground, against that of the vocabulary."""
     claim: float = Field(0.4, gt=0, le=1)

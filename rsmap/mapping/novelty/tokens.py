@@ -9,6 +9,7 @@ from torch.nn.functional import adaptive_avg_pool2d, affine_grid, grid_sample, n
 from rsmap.encoder import Features
 from rsmap.mapping.novelty.patches import directions
 from rsmap.mapping.novelty.words import Words
+from rsmap.mapping.samples import evenly
 from rsmap.oats import Tensors
 from rsmap.oats.space import Space, fit_space
 from rsmap.oats.tensors import TINY
@@ -40,7 +41,7 @@ def sample_tokens(features: Features, overlap: float) -> Tensor:
     """Flat indices of a bounded sample of the tokens that hold data, in random order."""
     valid = on_tokens(features.valid[..., None], features.semantic.shape[1], overlap).flatten()
     index = (valid >= valid.max() / 2).nonzero()[:, 0]
-    return index[torch.randperm(len(index), generator=torch.Generator().manual_seed(0))[:SAMPLE]]
+    return index[evenly(len(index), SAMPLE, index.device)]
 
 
 def meanings(semantic: Tensor, embedding: Tensor) -> Tensor:
