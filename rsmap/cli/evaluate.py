@@ -13,7 +13,10 @@ PATH = click.Path(path_type=Path)
 
 
 def _counts(context: click.Context, parameter: click.Parameter, text: str | None) -> list[int] | None:
-    return None if text is None else [click.INT.convert(part, parameter, context) for part in text.split(",")]
+    try:
+        return None if text is None else [int(part) for part in text.split(",")]
+    except ValueError:
+        raise click.BadParameter("give whole numbers with commas between them, such as 0,1,4") from None
 
 
 @click.command(cls=GroupedCommand)

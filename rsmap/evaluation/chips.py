@@ -2,26 +2,27 @@
 
 import hashlib
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from rsmap.encoder import plan_encoder
+from rsmap.encoder import embed_text, plan_encoder
 from rsmap.errors import EvaluationError, UsageError
 from rsmap.evaluation.legend import IGNORE, CodeMapping, Legend, match_legend, read_mapping
 from rsmap.evaluation.metrics import Floats, Ints, Samples, ambiguity_budgets, headline, measure
 from rsmap.examples import chip_size, find_chips
 from rsmap.mapping import Layout, Mapper, score_block
-from rsmap.oats import ablation_ladder
+from rsmap.mapping.classes import fit_classifier
+from rsmap.oats import ablation_ladder, accept_threshold, build_bank
 from rsmap.ontology import load_ontology
 from rsmap.ontology.names import spelling
 from rsmap.paths import cache_folder
 from rsmap.pipeline import DEVICE_LOCK, ChipPatches, Executor, Job, Selection, compute
 from rsmap.pipeline.fitting import Fitting, labelled
-from rsmap.pipeline.pool import choose, encode
+from rsmap.pipeline.pool import choose, encode, load_pool
 from rsmap.pipeline.progress import Stages
 from rsmap.profile import Profile, choose_profile
 from rsmap.settings import Settings
@@ -87,41 +88,52 @@ def evaluate_chips(job: Job, chips: ChipSet, ablate: bool, executor: Executor, s
     """The figures of the job's method, and with `ablate` those of each rung of the paper's table 3."""
     patches = encode_chips(chips.paths, job.settings, executor, stages)
     profile = choose_profile(job.settings.profile, job.ontology, patches.spec.fingerprint, None)
+    settings = job.settings.model_copy(update={"smooth": False})
+    pool = Selection((patches,), choose([np.arange(patches.count)], settings.pool_size, settings.seed))
+    examples = labelled(job, [], patches.size, patches.spec)
+    fitting = Fitting(pool, examples, job.ontology, profile, settings, Layout(fine=False))
     with stages.stage("score"):
-        samples, probabilities, mapper = compute(
-            executor, partial(_classify, job, job.settings, chips, patches, profile)
-        )
+        mapper = compute(executor, fitting.mapper)
+        samples, probabilities = compute(executor, partial(_score, mapper, chips, patches))
     legend = chips.legend
     report = describe_method(job, patches, profile) | {"mapping": legend.describe(), "left_out": chips.left_out}
-    report |= measure(samples, legend.names, legend.parents, job.settings.seed)
+    report |= measure(samples, legend.names, legend.parents, settings.seed)
     report["diagnostics"] = mapper.diagnostics
     if len(legend.names) == len(job.ontology.classes):
         report["ambiguity_budgets"] = ambiguity_budgets(probabilities, chips.truth, job.ontology)
     if ablate:
-        ladder, rows = ablation_ladder(job.settings), []
+        ladder, rows = ablation_ladder(settings), []
         with stages.stage("ablate", len(ladder)) as advance:
-            for name, settings in ladder:
+            for name, rung in ladder:
                 start = time.perf_counter()
-                # The paper has no profile, so only the last rung may use one.
-                used = profile if settings.method == "full" else None
-                samples, _, mapper = compute(executor, partial(_classify, job, settings, chips, patches, used))
-                figures = headline(samples, len(legend.names))
-                rows.append({"stage": name, **figures, "seconds": time.perf_counter() - start})
-                rows[-1]["diagnostics"] = mapper.diagnostics
+                refitted = compute(executor, partial(_refit, mapper, replace(fitting, settings=rung)))
+                samples, _ = compute(executor, partial(_score, refitted, chips, patches))
+                row = {"stage": name, **headline(samples, len(legend.names)), "seconds": time.perf_counter() - start}
+                rows.append(row | {"diagnostics": refitted.diagnostics})
                 advance(1)
         report["ablation"] = rows
     return report
 
 
-def _classify(
-    job: Job, settings: Settings, chips: ChipSet, patches: ChipPatches, profile: Profile | None
-) -> tuple[Samples, Floats, Mapper]:
+def _refit(mapper: Mapper, fitting: Fitting) -> Mapper:
+    """The mapper with another classifier. Its novelty stays, since fitting that would hide each stage's time."""
+    pool, shots, settings = load_pool(fitting.pool), fitting.shots(), fitting.settings
+    ontology, device = fitting.ontology, pool.index.device
+    with DEVICE_LOCK:
+        bank = build_bank(ontology, partial(embed_text, fitting.pool.sources[0].spec), settings).to(device)
+        known = mapper.novelty.known.to(device)
+        fitted = fit_classifier(pool, known, ontology, bank, fitting.profile, shots, settings, fitting.layout)
+    return replace(
+        mapper,
+        classifier=fitted.classifier.to("cpu"),
+        accept_threshold=accept_threshold(fitted.confidences, settings.coverage, settings.max_risk),
+        diagnostics=fitted.classifier.patches.diagnostics,
+    )
+
+
+def _score(mapper: Mapper, chips: ChipSet, patches: ChipPatches) -> tuple[Samples, Floats]:
     """Chips are scored as a scene of one column, in which no patch has neighbours."""
-    every, settings = np.arange(patches.count), settings.model_copy(update={"smooth": False})
-    pool = Selection((patches,), choose([every], settings.pool_size, settings.seed))
-    examples = labelled(job, [], patches.size, patches.spec)
-    mapper = Fitting(pool, examples, job.ontology, profile, settings, Layout(fine=False)).mapper()
-    parts = []
+    every, parts = np.arange(patches.count), []
     for start in range(0, patches.count, BATCH):
         batch = Selection((patches,), (every[start : start + BATCH],))
         features = batch.features()
@@ -133,7 +145,7 @@ def _classify(
         parts.append([values.cpu().numpy() for values in scores])
     top3, confidence, probabilities = map(np.concatenate, zip(*parts, strict=True))
     accepted = confidence >= mapper.accept_threshold
-    return Samples(chips.truth, chips.legend.merge(top3.T), confidence, accepted), probabilities, mapper
+    return Samples(chips.truth, chips.legend.merge(top3.T), confidence, accepted), probabilities
 
 
 def _content(path: Path) -> bytes:

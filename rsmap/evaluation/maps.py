@@ -72,7 +72,7 @@ def evaluate_map(folder: Path, path: Path, field: str | None, mapping: CodeMappi
     } | measure(samples, legend.names, legend.parents, seed)
     if reference.is_points:
         area = {one["code"]: one["area"] for one in run["classes"]}
-        mapped = np.bincount(legend.of_class, [area[code] for code in ontology.codes])
+        mapped = np.bincount(legend.of_class, [area[code] for code in ontology.codes]).astype(float)
         report["areas"] = adjusted_areas(
             np.array(report["confusion"]), mapped, legend.names, run["summary"]["area_unit"]
         )

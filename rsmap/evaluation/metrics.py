@@ -73,7 +73,7 @@ class Tally:
         support, guessed = (np.bincount(side, count, self.classes) for side in (self.truth, self.guess))
         hits = np.bincount(self.truth, count * (self.truth == self.guess), self.classes)
         with np.errstate(invalid="ignore"):
-            return support, hits / guessed, hits / support, 2 * hits / (support + guessed)
+            return support.astype(float), hits / guessed, hits / support, 2 * hits / (support + guessed)
 
     def headline(self, count: Ints) -> dict[str, float]:
         """The means over classes cover those that the reference holds."""
@@ -130,7 +130,7 @@ def measure(samples: Samples, names: Sequence[str], parents: Sequence[str | None
             {"name": name, "support": int(support[i]), "precision": precision[i], "recall": recall[i], "f1": f1[i]}
             for i, name in enumerate(names)
         ],
-        "families": families(f1[support > 0], [parents[i] for i in np.flatnonzero(support)]),
+        "families": families(f1[support > 0], [parents[i] for i in np.flatnonzero(support).tolist()]),
         "confusion": confusion.astype(int).tolist(),
         "reliability": _reliability(tally),
         "risk_coverage": risk_coverage(samples),

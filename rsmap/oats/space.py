@@ -30,7 +30,8 @@ class Space(Tensors):
     def coordinates(self, vectors: Tensor) -> Tensor:
         """(n, F) to (n, d)."""
         standard = (vectors - self.mean).mul_(self.scale)
-        return standard @ self.basis / standard.norm(dim=1, keepdim=True).clamp_min(TINY)
+        lengths: Tensor = standard.norm(dim=1, keepdim=True)
+        return standard @ self.basis / lengths.clamp_min(TINY)
 
     def directions(self, coordinates: Tensor) -> Tensor:
         """Unit rows to find neighbours with: the leading coordinates, partly whitened so that no one of them rules."""

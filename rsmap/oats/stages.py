@@ -1,19 +1,11 @@
 """Which stages a method runs, and the ablation ladder of the paper's table 3."""
 
-from rsmap.settings import Settings
-from rsmap.settings.oats import Stage
+from typing import get_args
 
-PAPER: tuple[Stage, ...] = (
-    "prompts",
-    "confusers",
-    "hierarchy",
-    "views",
-    "alignment",
-    "refinement",
-    "support",
-    "experts",
-    "ensemble",
-)
+from rsmap.settings import Settings
+from rsmap.settings.oats import PaperStage, Stage
+
+PAPER: tuple[Stage, ...] = get_args(PaperStage)
 FULL: tuple[Stage, ...] = ("prompts", "views", "self-training", "appearance")
 
 

@@ -7,19 +7,10 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from rsmap.settings.section import Section
 
 Share = Annotated[float, Field(ge=0, le=1)]
-Stage = Literal[
-    "prompts",
-    "confusers",
-    "hierarchy",
-    "views",
-    "alignment",
-    "refinement",
-    "support",
-    "experts",
-    "ensemble",
-    "self-training",
-    "appearance",
+PaperStage = Literal[
+    "prompts", "confusers", "hierarchy", "views", "alignment", "refinement", "support", "experts", "ensemble"
 ]
+Stage = Literal[PaperStage, "self-training", "appearance"]
 
 
 class PromptSettings(Section):
