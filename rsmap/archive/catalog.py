@@ -13,7 +13,7 @@ from rsmap.scene.stac import read_json, resolve_href
 
 def list_catalog(address: str) -> list[Entry]:
     """Follow the child and item links. A catalog that cannot be read fails the listing; an item fails alone."""
-    catalogs, items, seen = [address], [], {address}
+    catalogs, items, seen = [address], list[str](), {address}
     while catalogs:
         links = [link for found in in_parallel(_links, catalogs) for link in found]
         catalogs = []

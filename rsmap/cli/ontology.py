@@ -41,7 +41,7 @@ def show(spec: str, classes: tuple[str, ...], as_yaml: bool) -> None:
     click.echo(f"{one.name}: {len(one.classes)} classes, {_imagery(one)}, {one.detail} detail{patch}")
     width = max(map(len, one.names))
     for land in one.classes:
-        swatch = click.style(land.colour, fg=(*bytes.fromhex(land.colour[1:]),), reverse=True)  # type: ignore[arg-type]
+        swatch = click.style(land.colour, fg=(*bytes.fromhex(land.colour[1:]),), reverse=True)
         notes = "; ".join(filter(None, ["unobserved" * land.unobserved, ", ".join(land.synonyms)]))
         click.echo(f"{land.code:5}  {swatch}  {land.name:{width}}  {notes}".rstrip())
 

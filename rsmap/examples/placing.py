@@ -88,7 +88,8 @@ def place_examples(examples: Examples, scene: Scene, grid: PatchGrid) -> Placed:
     kept = np.setdiff1d(np.arange(len(owner)), point[overruled])
     kept = kept[_at_most_per_class(label[owner[kept]])]
     owner, (col, row) = owner[kept], np.minimum(xy[kept], np.nextafter(scene.shape[::-1], 0)).T
-    return Placed(row, col, label[owner], np.bincount(owner)[owner] ** -0.5, missed=int((~inside).sum()))
+    weight = np.asarray(np.bincount(owner)[owner] ** -0.5, np.float64)
+    return Placed(row, col, label[owner], weight, missed=int((~inside).sum()))
 
 
 def _at_most_per_class(label: NDArray[np.int64]) -> NDArray[np.intp]:
@@ -118,7 +119,7 @@ def _sample(shape: Any, spacing: float) -> NDArray[np.float64]:
         found = shapely.get_coordinates(shape.interpolate((np.arange(count) + 0.5) / count, normalized=True))
     if not len(found):
         return np.asarray(shapely.get_coordinates(shape.representative_point()))
-    return found[np.linspace(0, len(found) - 1, min(len(found), POINTS_PER_SHAPE)).round().astype(int)]
+    return found.take(np.linspace(0, len(found) - 1, min(len(found), POINTS_PER_SHAPE)).round().astype(np.intp), 0)
 
 
 def _centred(low: float, high: float, step: float) -> NDArray[np.float64]:

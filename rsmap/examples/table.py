@@ -50,7 +50,7 @@ def table_frame(path: Path, rows: Sequence[Row]) -> tuple[Row, dict[int, Row], l
     """The header, the rows below it by their number, the columns of coordinates, and their CRS if the names tell it."""
     for top, header in enumerate(rows[:HEADER_WITHIN], 1):
         if found := _coordinate_columns(header):
-            body = {
+            body: dict[int, Row] = {
                 number: [*row, *[""] * (len(header) - len(row))]
                 for number, row in enumerate(rows[top:], top + 1)
                 if row != header

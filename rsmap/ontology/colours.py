@@ -45,8 +45,8 @@ def fill_colours(names: Sequence[str], given: Sequence[str]) -> list[str]:
     # Classes with a usual colour choose first, so that no other class takes it.
     for index in sorted(usual, key=lambda index: usual[index] is None):
         shades = _shades(wanted) if (wanted := usual[index]) else []
-        free = (shade for shade in shades if all(dist(shade, other) >= APART for other in taken))
-        chosen = wanted if wanted and wanted not in taken else next(free, None) or max(room, key=room.__getitem__)
+        free = [shade for shade in shades if all(dist(shade, other) >= APART for other in taken)]
+        chosen = wanted if wanted and wanted not in taken else free[0] if free else max(room, key=room.__getitem__)
         taken.append(chosen)
         room = {rgb: min(distance, dist(rgb, chosen)) for rgb, distance in room.items()}
         colours[index] = "#" + bytes(chosen).hex()

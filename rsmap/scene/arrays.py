@@ -61,9 +61,9 @@ def array_product(array: xarray.DataArray) -> Product:
 
 
 def to_dataarray(scene: Scene, chunk: int) -> xarray.DataArray:
-    chunks = dask.array.core.normalize_chunks((3, chunk, chunk), (3, *scene.shape))  # type: ignore[no-untyped-call]
+    chunks = dask.array.core.normalize_chunks((3, chunk, chunk), (3, *scene.shape))
     name, meta = f"scene-{scene.fingerprint}-{chunk}", np.empty((0, 0, 0), np.uint8)
-    values = dask.array.map_blocks(_read_chunk, scene, chunks=chunks, meta=meta, name=name)  # type: ignore[no-untyped-call]
+    values = dask.array.map_blocks(_read_chunk, scene, chunks=chunks, meta=meta, name=name)
     coords: dict[str, Any] = {"band": ["red", "green", "blue"]}
     if not scene.transform.b and not scene.transform.d:
         coords["y"] = scene.transform.f + scene.transform.e * (np.arange(scene.shape[0]) + 0.5)

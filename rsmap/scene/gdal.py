@@ -18,7 +18,7 @@ from rsmap.errors import SceneError
 from rsmap.scene.naming import PICTURE_SUFFIXES
 from rsmap.scene.remote import TIMEOUT_SECONDS, file_name, is_remote, redact
 
-MAX_CACHE_BYTES = 512 << 20
+MAX_CACHE_BYTES = min(max(os.cpu_count() or 1, 2), 8) * (64 << 20)  # more cores read more chunks at once
 # GDAL would otherwise pad a cut-off JPEG with grey.
 LOCAL_OPTIONS = {"GDAL_ERROR_ON_LIBJPEG_WARNING": "TRUE"}
 REMOTE_OPTIONS = {

@@ -88,7 +88,8 @@ def _check_depth(data: bytes) -> None:
     for event in yaml.parse(data, yaml.CSafeLoader):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         if depth > MAX_DEPTH:
-            raise _Fault(problem=f"nested past the limit of {MAX_DEPTH} levels", problem_mark=event.start_mark)
+            mark: Any = event.start_mark  # the C parser has a class of its own for it
+            raise _Fault(problem=f"nested past the limit of {MAX_DEPTH} levels", problem_mark=mark)
 
 
 def _plain(node: yaml.Node, place: Place, lines: dict[Place, int]) -> Any:
