@@ -16,6 +16,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
+from rsmap.archive.entry import stamp_of
 from rsmap.encoder import Features, pick_device
 from rsmap.errors import ArchiveError
 from rsmap.mapping import Mapper, Pool, Shots, fit_mapper
@@ -32,7 +33,7 @@ SHOT_FIELDS = ("patch", "position", "label", "weight")
 
 Tensors = Mapping[str, Tensor]
 
-_fitted: dict[tuple[Path, int], Mapper] = {}
+_fitted: dict[tuple[Path, int, str], Mapper] = {}
 
 
 def keep_pool(path: Path, fitting: Fitting, plan: Plan, scenes: Sequence[str]) -> None:
@@ -59,8 +60,8 @@ def keep_pool(path: Path, fitting: Fitting, plan: Plan, scenes: Sequence[str]) -
 
 
 def pool_mapper(path: Path, plan: Plan) -> Mapper:
-    """Fitted once in each process, for each version of the file: a cluster's worker outlives a run."""
-    version = path, path.stat().st_mtime_ns
+    """Fitted once in each process, for each version of the file and the job: a cluster's worker outlives a run."""
+    version = path, path.stat().st_mtime_ns, stamp_of([plan.job.key, plan.kind])
     with DEVICE_LOCK:
         if version not in _fitted:
             _fitted[version] = _fit(*_read(path, plan))

@@ -67,3 +67,11 @@ def test_a_pool_of_a_newer_format_is_refused(kept):
     save_file(load_file(path), newer, {"rsmap_pool": json.dumps(header | {"format_version": 2})})
     with pytest.raises(ArchiveError, match="format version 2, from a newer rsmap"):
         pool.pool_mapper(newer, plan)
+
+
+def test_a_worker_that_outlives_a_run_fits_again_for_other_settings(kept, tmp_path, monkeypatch):
+    path, plan, _ = kept
+    monkeypatch.setattr(pool, "_fit", lambda drawn, shots, plan: plan.job)
+    for change in ({}, {"ontology": "water,town"}, {"false_alarm": 0.1}):
+        job = prepare_job(plan.job.settings.model_copy(update=change))
+        assert pool.pool_mapper(path, plan_scene(job, tmp_path / "0.tif")) is job
