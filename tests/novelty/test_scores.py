@@ -7,6 +7,7 @@ from rsmap.mapping.novelty import learn_novelty
 from rsmap.mapping.novelty.tokens import on_tokens
 from rsmap.mapping.regions import describe_regions
 from tests.novelty.ground import COLOURS, FINE, ORDINARY, PATCHES, fitted, ground, novel, prepared, shots_in
+from tests.pipeline.pretend import DEVICE, PretendedDevice
 
 both = pytest.mark.parametrize("layout", [PATCHES, FINE], ids=["patch", "fine"])
 KNOWN = (list(range(0, 120, 4)), [0] * 10 + [1] * 10 + [2] * 10)
@@ -147,3 +148,16 @@ def test_regions_have_no_name_where_the_ontology_covers_the_vocabulary():
 def test_tokens_beyond_the_stride_window_take_the_cells_of_its_rim():
     cells = torch.arange(2.0)[None, None, :, None].expand(1, 2, 2, 1)
     assert on_tokens(cells, 4, overlap=2)[0, 0, :, 0].tolist() == [0, 0, 1, 1]
+
+
+def test_cells_reach_tokens_that_do_not_divide_them_on_mps(monkeypatch):
+    def pool(maps, side):
+        assert maps.device != DEVICE, "MPS pools only between sizes of which one divides the other"
+        return torch.nn.functional.adaptive_avg_pool2d(maps, side)
+
+    monkeypatch.setattr("rsmap.mapping.novelty.tokens.adaptive_avg_pool2d", pool)
+    cells = torch.arange(14.0**2).view(1, 14, 14, 1)
+    with PretendedDevice():
+        tokens = on_tokens(cells.to(DEVICE), 5, 1)
+        assert tokens.device == DEVICE
+    assert torch.equal(tokens, on_tokens(cells, 5, 1))
