@@ -91,6 +91,8 @@ def fit_mapper(
     fitted = fit_classifier(pool, novelty.known, ontology, bank, profile, shots, settings, layout)
     classifier, hides = fitted.classifier, [land.unobserved for land in ontology.classes]
     halo = max(layout.halo(1, classifier.rounds), layout.halo(pool.features.local.shape[1], _novelty_rounds(layout)))
+    if any(hides) and not layout.fine:
+        halo += _novelty_rounds(layout)  # novelty is smoothed after the smoothed classes have veiled it
     return Mapper(
         layout=layout,
         bank=bank,

@@ -14,7 +14,7 @@ Embed = Callable[[Tensor, int], Features]
 
 def evenly(count: int, most: int, device: torch.device, seed: int = 0) -> Tensor:
     """At most so many of `count` indices, scattered, and the same on every device."""
-    return torch.randperm(count, generator=torch.Generator().manual_seed(seed))[:most].to(device)
+    return torch.randperm(count, generator=torch.Generator().manual_seed(seed % 2**64))[:most].to(device)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """Whole scenes: with the tiny model where examples decide, and with the real weights where text does."""
 
+import json
+
 import numpy as np
 import pytest
 import rasterio
@@ -85,3 +87,25 @@ def test_no_label_is_asked_for_under_cloud(tmp_path):
     assert (result.layers.classes == 200).mean() > 0.2
     assert len(result.spots) == 20
     assert "cloud" not in {spot.guess for spot in result.spots}
+
+
+def test_novelty_beside_cloud_does_not_depend_on_the_chunks(tiny_model, tmp_path):
+    """On even ground with scattered labels, smoothing decides which patches are cloud."""
+    rng = np.random.default_rng(0)
+    pixels, ontology = rng.integers(90, 130, (3, 96, 96), "uint8"), tmp_path / "clouded.yaml"
+    classes = [{"name": "sand", "code": 1}, {"name": "cloud", "code": 2, "unobserved": True}]
+    ontology.write_text(json.dumps({"name": "clouded", "detail": "patch", "classes": classes}))
+    middles = [(16 * r + 8, 16 * c + 8, classes[rng.integers(2)]["name"]) for r in range(6) for c in range(6)]
+    others = {"ontology": str(ontology), "examples": [str(write_points(tmp_path / "points.geojson", middles))]}
+    scene, others["prior"] = write_scene(tmp_path / "scene.tif", pixels), "uniform"
+    whole, pieces = (mapped(scene, tiny_model, tmp_path, chunk=chunk, **others).layers for chunk in (None, 16))
+    assert 0 < whole.unobserved.mean() < 1
+    np.testing.assert_allclose(pieces.ood, whole.ood, atol=1e-4)
+
+
+def test_any_integer_is_a_seed(tiny_model, tmp_path):
+    scene, fingerprints = write_scene(tmp_path / "scene.tif", fields((32, 32))), set()
+    for seed in (-1, 2**70 - 1):
+        rsmap.fit(scene, profile := tmp_path / f"seed{seed}.safetensors", **options(tiny_model, seed=seed))
+        fingerprints.add(load_profile(profile).fingerprint)
+    assert len(fingerprints) == 1

@@ -106,7 +106,7 @@ def _descend(
     inputs: Tensor, logits: Tensor, targets: Tensor, ties: Tensor, penalty: float, seed: int
 ) -> tuple[Tensor, ...]:
     """Cross-entropy, with a penalty that leaves the text alone where the data does not insist."""
-    generator, classes = torch.Generator().manual_seed(seed), ties.shape[1]
+    generator, classes = torch.Generator().manual_seed(seed % 2**64), ties.shape[1]
     logits, targets = (logits.softmax(1) @ ties + 1e-12).log(), targets @ ties
     weights = torch.randn(inputs.shape[1], classes + HIDDEN, generator=generator).to(inputs) / 2
     weights[:, :classes] = 0

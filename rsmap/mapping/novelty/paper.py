@@ -54,6 +54,7 @@ def fit_prompts(
     def views(rows: Tensor, view: int) -> Tensor:
         return maps_of(embed(rows, view) if embed and view else features[rows])
 
+    seed %= 2**64  # all that torch takes
     prompts = initial_prompts(examples, bank.prototypes, options, seed).requires_grad_(False)
     if profile:
         _restore(prompts, profile.tensors, profile.rows(bank.fingerprints))
