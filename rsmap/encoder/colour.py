@@ -2,7 +2,9 @@
 
 import torch
 from torch import Tensor
-from torch.nn.functional import adaptive_avg_pool2d, pad
+from torch.nn.functional import pad
+
+from rsmap.encoder.device import pooled
 
 COLOUR_STATISTICS = 7
 
@@ -18,7 +20,7 @@ def cell_colours(pixels: Tensor, cells: int) -> Tensor:
     # The repeated edge keeps a step per pixel, also in a window of one pixel.
     padded = pad(brightness, (0, 1, 0, 1), mode="replicate")
     down, across = (padded[..., 1:, :-1] - brightness).abs(), (padded[..., :-1, 1:] - brightness).abs()
-    means = adaptive_avg_pool2d(torch.cat([rgb, brightness**2, greenness**2, down, across], 1), cells)
+    means = pooled(torch.cat([rgb, brightness**2, greenness**2, down, across], 1), cells)
     rgb, squares, steps = means.split([3, 2, 2], 1)
     centres = torch.cat([rgb.mean(1, keepdim=True), rgb[:, 1:2] - rgb[:, :1]], 1)
     spreads = (squares - centres**2).clamp_min(0).sqrt()

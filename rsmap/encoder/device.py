@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+from torch.nn.functional import adaptive_avg_pool2d
 
 from rsmap.errors import ModelError
 
@@ -54,3 +55,8 @@ def fast_dtype(device: torch.device) -> torch.dtype:
         return torch.float16
     units = torch.cpu._is_avx512_bf16_supported() and torch.backends.mkldnn.is_available()
     return torch.bfloat16 if units and torch.ops.mkldnn._is_mkldnn_bf16_supported() else torch.float32
+
+
+def pooled(maps: Tensor, size: int | tuple[int, int]) -> Tensor:
+    """The means of (..., h, w) over `size` boxes. MPS refuses sizes that do not divide, so it uses the CPU."""
+    return adaptive_avg_pool2d(maps.cpu() if maps.device.type == "mps" else maps, size).to(maps.device)

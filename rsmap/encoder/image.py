@@ -10,12 +10,12 @@ import torch
 from numpy.typing import NDArray
 from safetensors.torch import load_file
 from torch import Tensor
-from torch.nn.functional import adaptive_avg_pool2d, interpolate, normalize
+from torch.nn.functional import interpolate, normalize
 
 from rsmap.encoder.block import Loader
 from rsmap.encoder.card import read_card
 from rsmap.encoder.colour import cell_colours
-from rsmap.encoder.device import fast_dtype, has_integer_kernels, upload
+from rsmap.encoder.device import fast_dtype, has_integer_kernels, pooled, upload
 from rsmap.encoder.features import Features, quantise
 from rsmap.encoder.source import load_model, release_model
 from rsmap.encoder.spec import EncoderSpec
@@ -113,7 +113,7 @@ class Encoder:
     def _features(self, view: int, patches: Tensor, valid: Tensor, water: Tensor | None = None) -> Features:
         output = self.tower(self._prepare(_turn(patches, view)))
         window = (valid.shape[-2], valid.shape[-1])
-        cover = adaptive_avg_pool2d(valid.float(), self.spec.cells).half()
+        cover = pooled(valid.float(), self.spec.cells).half()
         return Features(
             embedding=normalize(output.embedding.float(), dim=-1),
             appearance=output.appearance.half(),
@@ -121,9 +121,7 @@ class Encoder:
             local=_token_map(quantise(output.local), view),
             colour=cell_colours(_middle(patches, window), self.spec.cells).half().contiguous(),
             valid=cover,
-            water=torch.zeros_like(cover)
-            if water is None
-            else adaptive_avg_pool2d(water.float(), self.spec.cells).half(),
+            water=torch.zeros_like(cover) if water is None else pooled(water.float(), self.spec.cells).half(),
         )
 
     def _prepare(self, patches: Tensor) -> Tensor:

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import adaptive_avg_pool2d
 
+from rsmap.encoder.device import pooled
 from rsmap.encoder.linear import Linear, standardise
 
 # Shares of the model's depth. Early layers know texture, and late ones know things.
@@ -62,7 +62,7 @@ class OpenClipTower:
         maps, embedding = output["image_intermediates"], output["image_features"].float()
         layers = {}
         for depth in DEPTHS:
-            tokens = adaptive_avg_pool2d(maps[int(depth * len(maps))].float(), self.TOKENS).flatten(2).mT
+            tokens = pooled(maps[int(depth * len(maps))].float(), self.TOKENS).flatten(2).mT
             # The stages of a convolutional network differ in width.
-            layers[depth] = standardise(adaptive_avg_pool2d(tokens, (self.TOKENS**2, self.WIDTH)))
+            layers[depth] = standardise(pooled(tokens, (self.TOKENS**2, self.WIDTH)))
         return Pass(embedding, embedding[:, None].expand(-1, self.TOKENS**2, -1), *self.taps(layers))

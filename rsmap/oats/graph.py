@@ -33,3 +33,11 @@ def nearest(queries: Tensor, pool: Tensor, count: int, skip: int = 0) -> Neighbo
     similarity, index = torch.cat([one.values for one in found]), torch.cat([one.indices for one in found])
     weights = similarity[:, first:] - similarity[:, -1:] + TINY
     return Neighbours(index[:, first:].contiguous(), normalize(weights, p=1, dim=1))
+
+
+def diffuse(values: Tensor, graph: Neighbours, sharing: float, steps: int = 10) -> Tensor:
+    """Spread the pool's (n, K) values over its own graph."""
+    spread = values
+    for _ in range(steps):
+        spread = values.lerp(graph.mean(spread), sharing)
+    return spread

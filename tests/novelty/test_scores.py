@@ -4,8 +4,10 @@ import pytest
 import torch
 
 from rsmap.mapping.novelty import learn_novelty
+from rsmap.mapping.novelty.reach import beyond_reach
 from rsmap.mapping.novelty.tokens import on_tokens
 from rsmap.mapping.regions import describe_regions
+from rsmap.oats.graph import nearest
 from tests.novelty.ground import COLOURS, FINE, ORDINARY, PATCHES, fitted, ground, novel, prepared, shots_in
 from tests.pipeline.pretend import DEVICE, PretendedDevice
 
@@ -155,9 +157,18 @@ def test_cells_reach_tokens_that_do_not_divide_them_on_mps(monkeypatch):
         assert maps.device != DEVICE, "MPS pools only between sizes of which one divides the other"
         return torch.nn.functional.adaptive_avg_pool2d(maps, side)
 
-    monkeypatch.setattr("rsmap.mapping.novelty.tokens.adaptive_avg_pool2d", pool)
+    monkeypatch.setattr("rsmap.encoder.device.adaptive_avg_pool2d", pool)
     cells = torch.arange(14.0**2).view(1, 14, 14, 1)
     with PretendedDevice():
         tokens = on_tokens(cells.to(DEVICE), 5, 1)
         assert tokens.device == DEVICE
     assert torch.equal(tokens, on_tokens(cells, 5, 1))
+
+
+def test_a_cluster_with_no_example_is_beyond_their_reach():
+    kinds = torch.arange(3).repeat_interleave(40)
+    coordinates = 3 * torch.eye(3, 8)[kinds] + 0.5 * torch.randn(120, 8, generator=torch.Generator().manual_seed(0))
+    points, seeds = torch.nn.functional.normalize(coordinates, dim=1), torch.zeros(120, 2)
+    seeds[[0, 1, 40, 41], [0, 0, 1, 1]] = 1
+    beyond = beyond_reach(seeds, nearest(points, points, 10, skip=1), coordinates, points, 0.7)
+    assert beyond[80:].min() > beyond[:80].max()

@@ -7,10 +7,11 @@ from torch import Tensor
 from torch.nn.functional import normalize, softplus
 
 from rsmap.encoder import Features
+from rsmap.mapping.novelty.reach import beyond_reach
 from rsmap.mapping.novelty.words import Words
 from rsmap.mapping.samples import Shots
 from rsmap.oats import Tensors
-from rsmap.oats.graph import Neighbours, nearest
+from rsmap.oats.graph import Neighbours, diffuse, nearest
 from rsmap.oats.space import Space, fit_space
 from rsmap.ood.calibration import ordinary_level
 from rsmap.settings.ood import OodSettings
@@ -18,13 +19,13 @@ from rsmap.settings.ood import OodSettings
 DIMENSIONS = 96
 SPACE_SAMPLE = 2048
 APPEARANCE_WEIGHT = 1.0
-STEPS = 10
 BATCH = 32
 TOKENS_SAY = 0.35
 SUSPECT_MARGIN = 1.5  # above the scene's ordinary level
 FEWEST_CLAIMS = 3
 CLAIM_SAY, PROFILE_SAY = 0.5, 0.3  # in a prototype, where the examples have 1
 TAUGHT_GAIN, TAUGHT_LOSS = 0.3, 0.7
+REACH_SAY, PATCHES_A_CLASS, TWINS = 0.4, 20, 3
 DISTANCE_UNIT, MARGIN_UNIT, SUSPECT_UNIT = 0.65, 14.0, 3.0  # how much of each would be novel on its own
 
 
@@ -51,14 +52,6 @@ def fit_patch_space(features: Features) -> Space:
 
 def directions(space: Space, vectors: Tensor) -> Tensor:
     return space.directions(space.coordinates(vectors))
-
-
-def diffuse(values: Tensor, graph: Neighbours, sharing: float, steps: int = STEPS) -> Tensor:
-    """Spread the pool's (n, K) values over its own graph."""
-    spread = values
-    for _ in range(steps):
-        spread = values.lerp(graph.mean(spread), sharing)
-    return spread
 
 
 @dataclass(frozen=True)
@@ -92,6 +85,9 @@ class PatchScore(Tensors):
     margin_level: float
     taught: float
     """The share of the classes that have examples."""
+    beyond: Tensor
+    """(pool, 1) see `beyond_reach`."""
+    reach_weight: float
 
     def read(self, features: Features) -> Tensor:
         """(n, 1, 1) scores."""
@@ -106,6 +102,9 @@ class PatchScore(Tensors):
         scores = (
             (1 + TAUGHT_GAIN * self.taught) * far + (1 - TAUGHT_LOSS * self.taught) * suspicion + margin / MARGIN_UNIT
         )
+        if self.reach_weight:
+            twins = nearest(directions(self.crowd.space, joined(features)), self.crowd.points, TWINS)
+            scores = scores + self.reach_weight * (twins.mean(self.beyond)[:, 0] - REACH_SAY * scores)
         return (scores - words.veiled(logits) * scores.relu())[:, None, None]
 
 
@@ -113,7 +112,8 @@ def fit_patch_score(
     features: Features, space: Space, words: Words, shots: Shots | None, centroids: Tensor | None, options: OodSettings
 ) -> PatchScore:
     """`centroids` are the profile's (C, F) mean joined features, zero for a class that it does not know."""
-    points = directions(space, joined(features))
+    coordinates = space.coordinates(joined(features))
+    points = space.directions(coordinates)
     graph, sharing = nearest(points, points, options.neighbours, skip=1), options.sharing
     logits = diffuse(words.logits(gist(features)), graph, sharing)
     crowd = Crowd(space, points, diffuse(points, graph, sharing**0.5), options)
@@ -126,13 +126,20 @@ def fit_patch_score(
     prototypes = CLAIM_SAY * credit * normalize(claims.T @ smoothed, dim=1)
     if centroids is not None:
         prototypes += PROFILE_SAY * credit * centroids.any(1, keepdim=True) * crowd.read(centroids)[1]
+    beyond, reach_weight, taught = points.new_zeros(len(points), 1), 0.0, 0.0
     if shots:
         members = torch.eye(words.class_count).to(points)[shots.label] * shots.weight[:, None]
         prototypes += normalize(members.T @ crowd.read(joined(shots.features))[1][shots.patch], dim=1)
+        taught = len(shots.label.unique()) / words.class_count
+        twin = (directions(space, joined(shots.features)) @ points.T).argmax(1)[shots.patch]
+        seeds = (torch.arange(len(points), device=twin.device)[:, None] == twin).float() @ members
+        beyond = beyond_reach(seeds, graph, coordinates, smoothed, sharing)
+        # Ground of a class with no example is beyond their reach too, and a small pool has no clusters.
+        reach_weight = taught**4 * min(1, len(points) / (PATCHES_A_CLASS * words.class_count), options.distance_weight)
     prototypes /= prototypes.norm(dim=1, keepdim=True).clamp_min(CLAIM_SAY)
-    taught = len(shots.label.unique()) / words.class_count if shots else 0.0
     distances = diffuse(_distance(smoothed, prototypes), graph, sharing)
-    return PatchScore(crowd, words, logits, prototypes, distances, ordinary_level(distances), margin_level, taught)
+    levels = ordinary_level(distances), margin_level
+    return PatchScore(crowd, words, logits, prototypes, distances, *levels, taught, beyond, reach_weight)
 
 
 def _claims(words: Words, logits: Tensor, trust: Tensor, share: float) -> Tensor:

@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
-from torch.nn.functional import adaptive_avg_pool2d, affine_grid, grid_sample, normalize
+from torch.nn.functional import affine_grid, grid_sample, normalize
 
 from rsmap.encoder import Features
+from rsmap.encoder.device import pooled
 from rsmap.mapping.novelty.patches import directions
 from rsmap.mapping.novelty.words import Words
 from rsmap.mapping.samples import evenly
@@ -31,9 +32,7 @@ def on_tokens(cells: Tensor, side: int, overlap: float) -> Tensor:
     """(n, k, k, S) values of the stride window at the (n, t, t) tokens of the patch; beyond it, its rim's."""
     maps = cells.float().permute(0, 3, 1, 2)
     if overlap == 1:
-        # MPS refuses to pool where the sizes do not divide.
-        uneven = maps.device.type == "mps" and maps.shape[-1] % side
-        return adaptive_avg_pool2d(maps.cpu() if uneven else maps, side).to(maps.device).permute(0, 2, 3, 1)
+        return pooled(maps, side).permute(0, 2, 3, 1)
     zoom = (overlap * torch.eye(2, 3).to(maps)).expand(len(maps), 2, 3)
     places = affine_grid(zoom, [len(maps), 1, side, side], align_corners=False)
     return grid_sample(maps, places, padding_mode="border", align_corners=False).permute(0, 2, 3, 1)
