@@ -28,6 +28,8 @@ from rsmap.settings import Settings
 
 CONTEXT_FLOOR = 0.02
 """Bounds what a patch's result can hold against a class that covers only a corner of it."""
+ORDINARY = 0.8
+"""How known a patch must be for a label to be asked in it."""
 ALIKE_PATCHES = 0.05
 """The squared distance between embeddings at which neighbours stop smoothing each other."""
 
@@ -109,8 +111,9 @@ def fit_classifier(
     fine, sample, cells = fit_fine(
         pool, shots, evidence, partial(_context, patches, weight), layout, options, settings.seed
     )
-    # Nobody can label the ground under a cloud.
+    # Nobody can label the ground under a cloud, and novel regions are reviewed in their own layer.
     seen = cells.new_tensor([not land.unobserved for land in ontology.classes])[sample.probabilities.argmax(1)].bool()
+    seen &= known[cells // layout.cells**2] > ORDINARY
     spots = cell_spots(
         pool.features, cells[seen], sample[seen], fine.teaching.examples if fine.teaching else None, count
     )
