@@ -2,6 +2,7 @@ import json
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 import rasterio
@@ -79,7 +80,10 @@ def test_fit_writes_a_profile_that_classify_takes(scene, tiny_model, tmp_path):
 def test_an_interrupt_leaves_no_result_and_the_next_run_finishes(scene, tiny_model, tmp_path):
     write_scene(tmp_path / scene, fields((400, 400)))
     words = ["classify", scene, *arguments(tiny_model, chunk=32)]
-    with subprocess.Popen([sys.executable, "-m", "rsmap", *words], stderr=subprocess.PIPE, text=True) as process:
+    # A test run that was started in the background ignores SIGINT, and so would its children.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    command = [sys.executable, "-m", "rsmap", *words]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=heed) as process:
         next(line for line in process.stderr if line.startswith("encode 1"))
         process.send_signal(signal.SIGINT)
         assert "Traceback" not in process.stderr.read()
