@@ -34,6 +34,10 @@ class Features:
     water: Tensor
     """(n, k, k) float16: the share that infrared bands show as water; zero where there are no such bands."""
 
+    def present(self) -> Tensor:
+        """(n,) which patches hold data."""
+        return self.valid.flatten(1).any(1)
+
     def semantic_tokens(self) -> Tensor:
         """(n, t, t, D) float32 unit vectors."""
         return normalize(self.semantic.float(), dim=-1)

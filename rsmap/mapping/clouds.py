@@ -28,7 +28,7 @@ class Clouds(Tensors):
     def find(self, tokens: Tokens, canvas: Canvas, links: Links) -> Tensor:
         """(m, h, w) booleans."""
         features, evidence = tokens.features, self.evidence
-        logits = canvas.tokens(evidence.of_tokens(tokens)) + canvas.patches(evidence.of_patches(features))
+        logits = evidence.text(tokens, canvas)
         logits = links.smooth(logits + evidence.corrections(tokens, canvas), ROUNDS * canvas.layout.fine)
         return (logits.argmax(-1) == self.index) & (canvas.cells(features.colour[..., :3]).amin(-1) > DARKEST_CLOUD)
 

@@ -114,7 +114,7 @@ def score_block(
     mapper: Mapper, features: Features, shape: tuple[int, int], origin: tuple[int, int], embed: Embed | None = None
 ) -> Cells:
     """Score `shape` patches, row by row, of which the first is patch `origin` of the scene. Empty patches are zero."""
-    layout, present = mapper.layout, features.valid.flatten(1).any(1)
+    layout, present = mapper.layout, features.present()
     canvas = Canvas(layout, present, shape) if mapper.smooth else Canvas(layout)
     axes = (
         torch.arange(start, start + count, device=present.device) for start, count in zip(origin, shape, strict=True)

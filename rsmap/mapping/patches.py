@@ -41,7 +41,7 @@ class PatchModel(Tensors):
 
     def predict(self, features: Features, embed: Embed | None = None) -> Tensor:
         """(n, C) probabilities. Without `embed`, from the base view alone. Empty patches never cost a view."""
-        present = features.valid.flatten(1).any(1)
+        present = features.present()
         vectors = self.viewer.fused(self.viewer.vectors(features), present.nonzero()[:, 0], embed, self.views)
         probabilities = self.head.probabilities(vectors)
         rows = (present & (probabilities.amax(1) < self.doubt)).nonzero()[:, 0]

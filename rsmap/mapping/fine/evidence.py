@@ -35,6 +35,10 @@ class Evidence(Tensors):
         """(n, C): the patches' part."""
         return features.embedding @ (self.prototypes.T * LOGIT_SCALE * PATCH_SHARE)
 
+    def text(self, tokens: Tokens, canvas: Canvas) -> Tensor:
+        """(m, h, w, C): both parts, on cells."""
+        return canvas.tokens(self.of_tokens(tokens)) + canvas.patches(self.of_patches(tokens.features))
+
     def corrections(self, tokens: Tokens, canvas: Canvas) -> Tensor:
         """(m, h, w, C): what the profile and the cells' colours add."""
         features = tokens.features

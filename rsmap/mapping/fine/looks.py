@@ -21,9 +21,9 @@ PARTS = (3, 4, AXES, AXES)
 """The widths of colour, roughness, texture and meaning."""
 
 
-def colour_ratios(colour: Tensor) -> Tensor:
+def colour_ratios(colour: Tensor, black: float = 0.02) -> Tensor:
     """(..., 7) statistics of cells as logarithms: brightness, two hues, and four measures of roughness."""
-    logs = (colour[..., :3].float() + 0.02).log()
+    logs = (colour[..., :3].float() + black).log()
     return torch.cat([logs.mean(-1, keepdim=True), logs.diff(dim=-1), (colour[..., 3:].float() + 0.003).log()], -1)
 
 
@@ -63,7 +63,7 @@ def unpack(features: Features) -> Tokens:
 
 def fused_views(features: Features, embed: Embed, count: int) -> Tokens:
     """Each token as the mean of so many views, turned and mirrored. Empty patches cost no view."""
-    tokens, rows = unpack(features), features.valid.flatten(1).any(1).nonzero()[:, 0]
+    tokens, rows = unpack(features), features.present().nonzero()[:, 0]
     for view in range(1, count):
         other = unpack(embed(rows, view))
         tokens.semantic[rows] += other.semantic

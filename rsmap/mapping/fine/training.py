@@ -80,7 +80,7 @@ def _with_colour(embedding: Projection, colours: Tensor) -> Projection:
 
 
 def _sample_cells(
-    features: Features, targets: Tensor, axes: tuple[Projection, ...], text: Evidence, canvas: Canvas
+    features: Features, targets: Tensor, axes: tuple[Projection, ...], evidence: Evidence, canvas: Canvas
 ) -> tuple[Tensor, ...]:
     """Inputs, the logits of text, and targets, for a bounded sample of the labelled cells."""
     parts = []
@@ -95,7 +95,7 @@ def _sample_cells(
         ]
         labelled = (wanted.sum(1) > 0).nonzero()[:, 0]
         index = labelled[evenly(len(labelled), MOST_CELLS * len(some) // len(features), labelled.device)]
-        logits = canvas.tokens(text.of_tokens(tokens)) + canvas.patches(text.of_patches(some))
+        logits = evidence.text(tokens, canvas)
         chosen = torch.cat([part.flatten(0, 2)[index] for part in inputs], 1)
         parts.append((chosen, logits.flatten(0, 2)[index], wanted[index]))
     return tuple(torch.cat(column) for column in zip(*parts, strict=True))

@@ -1,6 +1,7 @@
 """Novelty at fine detail: the evidence of words for each token, shared among tokens of like colour and texture."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import torch
 from torch import Tensor
@@ -8,6 +9,7 @@ from torch.nn.functional import affine_grid, grid_sample, normalize
 
 from rsmap.encoder import Features
 from rsmap.encoder.device import pooled
+from rsmap.mapping import fine
 from rsmap.mapping.novelty.patches import directions
 from rsmap.mapping.novelty.words import Words
 from rsmap.mapping.samples import evenly
@@ -51,10 +53,8 @@ def meanings(semantic: Tensor, embedding: Tensor) -> Tensor:
     return tokens.mul_(TOKEN_SAY / tokens.norm(dim=-1, keepdim=True).clamp_min(TINY)).add_((1 - TOKEN_SAY) * embedding)
 
 
-def colour_ratios(colour: Tensor) -> Tensor:
-    """(..., S) colour statistics as logarithms and ratios, which change least with the light."""
-    logs = (colour[..., :3] + 0.01).log()
-    return torch.cat([logs.mean(-1, keepdim=True), logs.diff(dim=-1), (colour[..., 3:] + 0.003).log()], -1)
+# The constants of this file were measured with this black level.
+colour_ratios = partial(fine.colour_ratios, black=0.01)
 
 
 @dataclass(frozen=True)
